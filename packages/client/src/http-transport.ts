@@ -1,0 +1,103 @@
+import {
+  ACTOR_HEADER,
+  AgentMailError,
+  DEFAULT_URL,
+  fillPath,
+  IDEMPOTENCY_HEADER,
+  type Operation,
+  operations,
+  type Problem,
+  pathArguments,
+  validate,
+} from '@agent-mail/protocol';
+import type { CallOptions, Transport } from './transport.ts';
+
+export interface HttpOptions {
+  /** The server's address, with or without `/mcp`. */
+  url?: string;
+  token?: string;
+}
+
+export function baseUrlOf(url: string = DEFAULT_URL): string {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new AgentMailError(
+      'invalid_input',
+      `${JSON.stringify(url)} is no server address; write it like ${DEFAULT_URL}.`,
+    );
+  }
+  const { origin, pathname } = new URL(url);
+  return origin + pathname.replace(/(\/(mcp|api))?\/*$/, '');
+}
+
+function queryOf(input: Record<string, unknown>): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(input)) {
+    for (const item of value === undefined ? [] : [value].flat()) query.append(name, String(item));
+  }
+  const text = query.toString();
+  return text && `?${text}`;
+}
+
+function headersOf(token: string | undefined, { actor, idempotencyKey }: CallOptions): Record<string, string> {
+  return {
+    ...(token && { authorization: `Bearer ${token}` }),
+    // Percent-encoded, since a header cannot carry every character.
+    ...(actor && { [ACTOR_HEADER]: encodeURIComponent(actor.toWellFormed()) }),
+    ...(idempotencyKey && { [IDEMPOTENCY_HEADER]: encodeURIComponent(idempotencyKey.toWellFormed()) }),
+  };
+}
+
+function encode(operation: Operation, input: Record<string, unknown>): { target: string; body?: string } {
+  const inPath = pathArguments(operation.path);
+  const hasBody = operation.method === 'POST' || operation.method === 'PATCH';
+  // A URL cannot carry a missing value, a type or half a character, so the server could not name those faults.
+  const fitsPath = (value: unknown) =>
+    typeof value === 'number' || (typeof value === 'string' && value.isWellFormed() && !/^\.{0,2}$/.test(value));
+  if (!hasBody || !inPath.every((name) => fitsPath(input[name]))) validate(operation.input, input);
+
+  const path = fillPath(operation.path, (name) => encodeURIComponent(String(input[name])));
+  const rest = Object.fromEntries(Object.entries(input).filter(([name]) => !inPath.includes(name)));
+  return hasBody ? { target: path, body: JSON.stringify(rest) } : { target: path + queryOf(rest) };
+}
+
+function isProblem(body: unknown): body is Problem {
+  return typeof body === 'object' && body !== null && 'code' in body && 'detail' in body;
+}
+
+function decode(baseUrl: string, response: Response, text: string): unknown {
+  let body: unknown;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    body = undefined;
+  }
+  if (response.ok && body !== undefined) return body;
+  if (isProblem(body)) {
+    const { status: _status, code, detail, ...facts } = body;
+    throw new AgentMailError(code, detail, facts);
+  }
+  throw new AgentMailError(
+    'unavailable',
+    `${baseUrl} answered HTTP ${response.status}, but not as Agent Mail does. Check the address and any proxy before it.`,
+  );
+}
+
+export function httpTransport({ url, token }: HttpOptions): Transport {
+  const baseUrl = baseUrlOf(url);
+  return async (name, input, options = {}) => {
+    const operation: Operation = operations[name];
+    const { target, body } = encode(operation, input);
+    const headers = { ...headersOf(token, options), ...(body && { 'content-type': 'application/json' }) };
+    let response: Response;
+    let text: string;
+    try {
+      response = await fetch(baseUrl + target, { method: operation.method, headers, body, signal: options.signal });
+      text = await response.text();
+    } catch (cause) {
+      options.signal?.throwIfAborted();
+      const detail = `No answer from Agent Mail at ${baseUrl}. Start it with "agent-mail serve", or set AGENT_MAIL_URL.`;
+      throw new AgentMailError('unavailable', detail, {}, { cause });
+    }
+    return decode(baseUrl, response, text);
+  };
+}

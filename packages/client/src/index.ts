@@ -1,0 +1,5 @@
+export type * from '@agent-mail/protocol';
+export { AgentMailError } from '@agent-mail/protocol';
+export { type Client, clientOver, createClient } from './client.ts';
+export { baseUrlOf, type HttpOptions } from './http-transport.ts';
+export type { CallOptions, Transport } from './transport.ts';

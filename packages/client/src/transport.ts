@@ -1,0 +1,17 @@
+import type { OperationName } from '@agent-mail/protocol';
+
+export interface CallOptions {
+  /** Makes a write safe to repeat: the same key and input give the first result again. */
+  idempotencyKey?: string;
+  /** Counts a read as this agent's activity. */
+  actor?: string;
+  /** Ends a wait, on the server too. */
+  signal?: AbortSignal;
+}
+
+/** Carries one call to the service. It resolves with the result or rejects with an `AgentMailError`. */
+export type Transport = (
+  operation: OperationName,
+  input: Record<string, unknown>,
+  options?: CallOptions,
+) => Promise<unknown>;

@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import { LIMITS } from './limits.ts';
+import { characterCount, fitsBytes, storable } from './text.ts';
+import { parseInstant } from './time.ts';
+
+const tooLarge = (message: string) => ({ message, params: { code: 'too_large' }, abort: true });
+
+function limited(characters: number) {
+  return z
+    .string()
+    .refine(
+      (value) => value.length <= characters || characterCount(value) <= characters,
+      tooLarge(`is longer than ${characters} characters; shorten it`),
+    );
+}
+
+/** Free text of at most `characters`. */
+export const text = (characters: number) => limited(characters).overwrite(storable);
+
+/** Text that identifies something, and so is refused where free text would be repaired. */
+export const identifier = (characters: number) =>
+  limited(characters)
+    .min(1, 'is empty; give a value')
+    .refine((value) => storable(value) === value, 'holds a NUL or half of a surrogate pair; remove it');
+
+const bodyTooLarge = tooLarge(`is larger than ${LIMITS.bodyBytes / 1024} KiB; put it in a file and send the path`);
+
+export const longText = z
+  .string()
+  .refine((value) => fitsBytes(value, LIMITS.bodyBytes), bodyTooLarge)
+  .overwrite(storable);
+
+export const nonBlank = (schema: z.ZodString) => schema.refine((value) => /\S/.test(value), 'is empty; give some text');
+
+function storableJson(value: unknown): unknown {
+  if (typeof value === 'string') return storable(value);
+  if (Array.isArray(value)) return value.map(storableJson);
+  if (value === null || typeof value !== 'object') return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [storable(key), storableJson(item)]));
+}
+
+export const jsonObject = z
+  .record(z.string(), z.unknown())
+  .refine((value) => fitsBytes(JSON.stringify(value), LIMITS.bodyBytes), bodyTooLarge)
+  .overwrite((value) => storableJson(value) as Record<string, unknown>);
+
+// URLs resolve `.` and `..` away, so nothing that travels in a path can be named so.
+const pathSegment = (characters: number) =>
+  identifier(characters).refine((value) => value !== '.' && value !== '..', 'cannot be "." or ".."; spell it out');
+
+export const projectKey = pathSegment(LIMITS.projectKeyCharacters).describe('Absolute repository path, or project id');
+export const agentName = pathSegment(LIMITS.idCharacters);
+export const threadId = pathSegment(LIMITS.idCharacters);
+export const label = identifier(LIMITS.idCharacters);
+export const subject = text(LIMITS.subjectCharacters);
+export const note = text(LIMITS.noteCharacters);
+
+export const id = z.int().min(1);
+/** A place in a list of ids; 0 is before the first. */
+export const position = z.int().min(0);
+export const ids = z.array(id).max(LIMITS.ids);
+export const recipients = z.array(agentName).max(LIMITS.recipients);
+/** The path rules judge each pattern, so that a bad one gets `invalid_pattern`. */
+export const patterns = z.array(z.string()).max(LIMITS.patterns);
+export const durationSeconds = z.int().min(1).max(LIMITS.leaseSeconds);
+
+export const limit = (rows: number) =>
+  z
+    .int()
+    .min(1)
+    .overwrite((value) => Math.min(value, LIMITS.page))
+    .default(rows);
+
+export const waitSeconds = z
+  .number()
+  .min(0)
+  .overwrite((value) => Math.min(value, LIMITS.waitSeconds))
+  .default(0);
+
+export const instant = z
+  .string()
+  .refine((value) => parseInstant(value) !== undefined, 'is not a time; write it like 2026-01-31T09:30:00Z')
+  .overwrite((value) => parseInstant(value) ?? value);

@@ -1,0 +1,11 @@
+export * from './errors.ts';
+export * as fields from './fields.ts';
+export * from './json-schema.ts';
+export * from './limits.ts';
+export * from './names.ts';
+export * from './operation.ts';
+export * from './operations/index.ts';
+export * from './records.ts';
+export * from './text.ts';
+export * from './time.ts';
+export * from './validate.ts';

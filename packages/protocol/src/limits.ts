@@ -1,0 +1,26 @@
+export const LIMITS = {
+  requestBytes: 2 * 1024 * 1024,
+  jsonDepth: 32,
+  bodyBytes: 256 * 1024,
+  subjectCharacters: 500,
+  idCharacters: 200,
+  projectKeyCharacters: 1024,
+  noteCharacters: 4000,
+  recipients: 500,
+  patterns: 1000,
+  checkedFiles: 20_000,
+  ids: 1000,
+  roots: 100,
+  options: 20,
+  page: 500,
+  leaseSeconds: 7 * 24 * 3600,
+  /** Hosts give up on a tool call at 60 seconds. */
+  waitSeconds: 50,
+  toolResultCharacters: 40_000,
+} as const;
+
+export const DEFAULT_PORT = 8765;
+export const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORT}`;
+
+export const ACTOR_HEADER = 'agent-mail-actor';
+export const IDEMPOTENCY_HEADER = 'idempotency-key';

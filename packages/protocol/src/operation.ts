@@ -1,0 +1,46 @@
+import type * as z from 'zod';
+
+/**
+ * The weakest token that may make the call: none, `read`, `agent` (when it is the actor), `project` or `admin`.
+ */
+export type Access = 'public' | 'read' | 'agent' | 'project' | 'admin';
+
+/** Where MCP lists the operation: in every list, in all but the worker's, or nowhere. */
+export type Listing = 'worker' | 'default' | 'none';
+
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  /** `{project}` is filled from `project_key`, any other `{name}` from the argument of that name. */
+  path: string;
+  /** All that a model is told about the tool, so it teaches in few words. */
+  purpose: string;
+  effect: 'read' | 'write';
+  access: Access;
+  tool: Listing;
+  /** The argument that names the agent on whose behalf the call is made. */
+  actor?: string;
+  /** Every argument, wherever it travels. */
+  input: Input;
+  output: Output;
+}
+
+export const PROJECT_PATH = '/v1/projects/{project}';
+export const EVENT_STREAM_PATH = `${PROJECT_PATH}/events/stream`;
+
+export function declare<Input extends z.ZodObject, Output extends z.ZodType>(
+  operation: Operation<Input, Output> & { actor?: keyof Input['shape'] & string },
+): Operation<Input, Output> {
+  return operation;
+}
+
+const PLACEHOLDER = /\{(\w+)\}/g;
+const argumentOf = (placeholder: string) => (placeholder === 'project' ? 'project_key' : placeholder);
+
+/** The arguments that travel in a path, in order. */
+export function pathArguments(path: string): string[] {
+  return [...path.matchAll(PLACEHOLDER)].map(([, placeholder = '']) => argumentOf(placeholder));
+}
+
+export function fillPath(path: string, fill: (argument: string) => string): string {
+  return path.replace(PLACEHOLDER, (_whole, placeholder: string) => fill(argumentOf(placeholder)));
+}

@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import * as field from '../fields.ts';
+import { AGENT_NAME_FORMAT, isReservedName } from '../names.ts';
+import { declare, PROJECT_PATH as P } from '../operation.ts';
+import { Agent, Message, Progress, pageOf, Reservation, Task, warnings } from '../records.ts';
+
+const newName = z
+  .string()
+  .regex(AGENT_NAME_FORMAT, 'must be 1 to 64 letters, digits, "-", "_" or ".", and start with a letter or digit')
+  .refine((name) => !isReservedName(name), 'is reserved (all, broadcast, human, operator, system); choose another');
+
+export const agentOperations = {
+  register_agent: declare({
+    method: 'POST',
+    path: `${P}/agents`,
+    purpose:
+      'Join a project; call this first. Use the same name in every later call. Registering again updates the fields given and keeps your mail.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      name: newName.optional().describe('Made up if left out'),
+      program: field.text(200).optional(),
+      model: field.text(200).optional(),
+      task_description: field.note.optional(),
+      role: field.label.nullable().optional().describe('You can claim tasks of this role'),
+      supervisor: field.agentName.nullable().optional().describe('Agent to mail when you block, finish or go silent'),
+    }),
+    output: Agent.extend({ project_created: z.boolean(), warnings }),
+  }),
+
+  list_agents: declare({
+    method: 'GET',
+    path: `${P}/agents`,
+    purpose: 'List the agents, with their state and liveness.',
+    effect: 'read',
+    access: 'read',
+    tool: 'worker',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      include_retired: z.boolean().default(false),
+      limit: field.limit(500),
+      after_id: field.position.optional(),
+    }),
+    output: pageOf(Agent),
+  }),
+
+  whois: declare({
+    method: 'GET',
+    path: `${P}/agents/{agent_name}`,
+    purpose:
+      'An agent with its reservations, tasks and claim tokens, open questions and progress. Call it on yourself to resume after losing context.',
+    effect: 'read',
+    access: 'read',
+    tool: 'worker',
+    input: z.strictObject({ project_key: field.projectKey, agent_name: field.agentName }),
+    output: Agent.extend({
+      reservations: z.array(Reservation),
+      tasks: z.array(Task.extend({ claim_token: z.string().optional() })),
+      open_questions: z.array(Message.extend({ question_id: z.int() })).describe('Asked by the agent, or of it'),
+      progress: z.array(Progress).describe('The latest 500 entries, oldest first'),
+      longest_gap_seconds: z.number().nullable(),
+    }),
+  }),
+
+  retire_agent: declare({
+    method: 'POST',
+    path: `${P}/agents/{agent_name}/retire`,
+    purpose:
+      'Retire an agent: its reservations and claims are freed, its mail stays. Registering again brings it back.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'default',
+    actor: 'agent_name',
+    input: z.strictObject({ project_key: field.projectKey, agent_name: field.agentName }),
+    output: Agent,
+  }),
+};

@@ -1,0 +1,27 @@
+import type * as z from 'zod';
+import type { Operation } from '../operation.ts';
+import { agentOperations } from './agents.ts';
+import { mailOperations } from './mail.ts';
+import { oversightOperations } from './oversight.ts';
+import { projectOperations } from './projects.ts';
+import { reservationOperations } from './reservations.ts';
+import { taskOperations } from './tasks.ts';
+
+/** The table of operations. Routes, OpenAPI, the client and the MCP tools all come from it. */
+export const operations = {
+  ...projectOperations,
+  ...agentOperations,
+  ...mailOperations,
+  ...reservationOperations,
+  ...taskOperations,
+  ...oversightOperations,
+};
+
+export type OperationName = keyof typeof operations;
+/** What a caller passes. */
+export type Input<Name extends OperationName> = z.input<(typeof operations)[Name]['input']>;
+/** The same after validation, with defaults filled in. */
+export type ValidInput<Name extends OperationName> = z.output<(typeof operations)[Name]['input']>;
+export type Output<Name extends OperationName> = z.output<(typeof operations)[Name]['output']>;
+
+export const operationEntries = Object.entries(operations) as [OperationName, Operation][];

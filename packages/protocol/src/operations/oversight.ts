@@ -1,0 +1,138 @@
+import * as z from 'zod';
+import * as field from '../fields.ts';
+import { LIMITS } from '../limits.ts';
+import { declare, PROJECT_PATH as P } from '../operation.ts';
+import { Agent, AgentState, Attention, EVENT_TYPES, Message, ProjectEvent, TaskStatus, warnings } from '../records.ts';
+
+const knownTypes = new Set(EVENT_TYPES.flatMap((type) => [type, `${type.split('.')[0]}.*`]));
+const eventType = z
+  .string()
+  .refine((type) => knownTypes.has(type), `is no event type; use one of ${[...knownTypes].join(', ')}`);
+
+export const oversightOperations = {
+  report_status: declare({
+    method: 'POST',
+    path: `${P}/agents/{agent_name}/status`,
+    purpose:
+      'Report your state or stage; with neither it is a heartbeat, due every few minutes. blocked (an agent can help) mails your supervisor; hil asks the human the reason. Both need a reason; then wait in fetch_inbox.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      agent_name: field.agentName,
+      state: AgentState.optional(),
+      reason: field.note.optional(),
+      stage: field.text(LIMITS.idCharacters).optional(),
+      turn_count: z.int().min(0).optional(),
+      error_type: field.text(LIMITS.idCharacters).optional(),
+      error: field.note.optional().describe('Recorded; does not fail your task'),
+    }),
+    output: Agent.extend({ question_id: z.int().optional().describe('While in hil, the open question') }),
+  }),
+
+  ask_question: declare({
+    method: 'POST',
+    path: `${P}/questions`,
+    purpose: 'Ask the human (the default) or agents a question. The one answer comes as mail: wait in fetch_inbox.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'sender_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      sender_name: field.agentName,
+      question: field.nonBlank(field.longText),
+      to: field.recipients.optional(),
+      options: z.array(field.nonBlank(field.subject)).max(LIMITS.options).optional(),
+      thread_id: field.threadId.optional(),
+    }),
+    output: Message.extend({ question_id: z.int(), warnings }),
+  }),
+
+  answer_question: declare({
+    method: 'POST',
+    path: `${P}/questions/{question_id}/answer`,
+    purpose: "Answer a question put to you (question_id is its message's id), or withdraw your own.",
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'sender_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      question_id: field.id,
+      sender_name: field.agentName,
+      answer: field.nonBlank(field.longText),
+    }),
+    output: Message,
+  }),
+
+  request_shutdown: declare({
+    method: 'POST',
+    path: `${P}/shutdowns`,
+    purpose: 'Ask agents (all by default) to stop. Answers come as mail; read_message shows who has answered.',
+    effect: 'write',
+    access: 'project',
+    tool: 'default',
+    actor: 'sender_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      sender_name: field.agentName,
+      to: field.recipients.min(1, 'is empty; name the agents, or leave it out to ask all').optional(),
+      reason: field.note.optional(),
+    }),
+    output: Message.extend({ warnings }),
+  }),
+
+  acknowledge_shutdown: declare({
+    method: 'POST',
+    path: `${P}/agents/{agent_name}/shutdown`,
+    purpose: 'Answer a shutdown request. Accepting frees your files and tasks and retires you; then stop.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      agent_name: field.agentName,
+      accept: z.boolean().default(true),
+      reason: field.note.optional(),
+    }),
+    output: Agent,
+  }),
+
+  read_events: declare({
+    method: 'GET',
+    path: `${P}/events`,
+    purpose: 'Follow every change in order. Pass next_cursor as after, and set wait_seconds rather than poll.',
+    effect: 'read',
+    access: 'read',
+    tool: 'default',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      after: field.position.default(0),
+      types: z.array(eventType).max(100).optional().describe('Such as message.sent or task.*'),
+      agent: field.agentName.optional().describe('Only events of this agent'),
+      limit: field.limit(100),
+      wait_seconds: field.waitSeconds.describe('Up to 50'),
+    }),
+    output: z.object({ events: z.array(ProjectEvent), next_cursor: z.int(), has_more: z.boolean() }),
+  }),
+
+  project_status: declare({
+    method: 'GET',
+    path: `${P}/status`,
+    purpose: 'The agents, task counts, and attention: what holds the project up now. Start here when supervising.',
+    effect: 'read',
+    access: 'read',
+    tool: 'default',
+    input: z.strictObject({ project_key: field.projectKey }),
+    output: z.object({
+      agents: z.array(Agent),
+      task_counts: z.record(TaskStatus, z.int()),
+      attention: z.array(Attention),
+      cursor: z.int(),
+    }),
+  }),
+};

@@ -1,0 +1,115 @@
+import * as z from 'zod';
+import * as field from '../fields.ts';
+import { LIMITS } from '../limits.ts';
+import { declare, PROJECT_PATH as P } from '../operation.ts';
+import { Conflict, Handover, pageOf, Reservation, warnings } from '../records.ts';
+
+const ownReservations = {
+  project_key: field.projectKey,
+  agent_name: field.agentName,
+  paths: field.patterns.optional(),
+  file_reservation_ids: field.ids.optional(),
+};
+
+export const reservationOperations = {
+  file_reservation_paths: declare({
+    method: 'POST',
+    path: `${P}/reservations`,
+    purpose:
+      'Reserve files before you edit them; release them when done. All or nothing: if granted is empty, do not edit; wait, set notify, or mail the holder. handovers says whose work to merge first.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      agent_name: field.agentName,
+      paths: field.patterns.min(1, 'is empty; name a file, folder or glob').describe('Files, folders or globs'),
+      ttl_seconds: field.durationSeconds.default(3600).describe('3600 by default'),
+      exclusive: z.boolean().default(true),
+      reason: field.note.optional(),
+      wait_seconds: field.waitSeconds.describe('Wait up to 50 for them to come free'),
+      notify: z.boolean().default(false).describe('If refused, tell the holders, and mail me when free'),
+    }),
+    output: z.object({ granted: z.array(Reservation), conflicts: z.array(Conflict), handovers: z.array(Handover) }),
+  }),
+
+  renew_file_reservations: declare({
+    method: 'POST',
+    path: `${P}/reservations/renew`,
+    purpose: 'Extend your reservations before they expire: all of them, or those given by path or id.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'agent_name',
+    input: z.strictObject({
+      ...ownReservations,
+      extend_seconds: field.durationSeconds.default(1800).describe('1800 by default'),
+    }),
+    output: z.object({ renewed: z.int(), file_reservations: z.array(Reservation), warnings }),
+  }),
+
+  release_file_reservations: declare({
+    method: 'POST',
+    path: `${P}/reservations/release`,
+    purpose:
+      'Release your reservations: all of them, or those given by path or id. The next holder sees note and commit.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'agent_name',
+    input: z.strictObject({ ...ownReservations, note: field.note.optional(), commit: field.text(200).optional() }),
+    output: z.object({ released: z.int(), released_at: z.string(), warnings }),
+  }),
+
+  force_release_file_reservation: declare({
+    method: 'POST',
+    path: `${P}/reservations/{file_reservation_id}/revoke`,
+    purpose: "Revoke another agent's reservation, when it is gone or stuck. It is told by mail.",
+    effect: 'write',
+    access: 'agent',
+    tool: 'default',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      file_reservation_id: field.id,
+      agent_name: field.agentName.describe('Who asks'),
+      note: field.note.optional(),
+    }),
+    output: Reservation,
+  }),
+
+  list_file_reservations: declare({
+    method: 'GET',
+    path: `${P}/reservations`,
+    purpose: 'List who holds which files, oldest first.',
+    effect: 'read',
+    access: 'read',
+    tool: 'default',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      active_only: z.boolean().default(true),
+      holder: field.agentName.optional(),
+      since_ts: field.instant.optional().describe('With active_only false: leave out those that ended before'),
+      limit: field.limit(500),
+      after_id: field.position.optional(),
+    }),
+    output: pageOf(Reservation),
+  }),
+
+  check_file_reservations: declare({
+    method: 'POST',
+    path: `${P}/reservations/check`,
+    purpose: 'Which of these files another agent holds exclusively. Takes nothing.',
+    effect: 'read',
+    access: 'read',
+    tool: 'default',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      agent_name: field.agentName.optional(),
+      files: z.array(field.identifier(4096)).max(LIMITS.checkedFiles).describe('File names, not globs'),
+    }),
+    output: z.object({ conflicts: z.array(Conflict) }),
+  }),
+};

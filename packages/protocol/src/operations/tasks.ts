@@ -1,0 +1,125 @@
+import * as z from 'zod';
+import * as field from '../fields.ts';
+import { declare, PROJECT_PATH as P } from '../operation.ts';
+import { Handover, pageOf, ReadyWhen, Reservation, Task, TaskStatus, warnings } from '../records.ts';
+
+const subject = field.nonBlank(field.subject);
+
+const details = {
+  description: field.longText.optional(),
+  assignee: field.agentName.nullable().optional(),
+  pinned: z.boolean().optional().describe('Keep the assignee if its lease is lost'),
+  role: field.label.nullable().optional(),
+  depends_on: field.ids.optional(),
+  ready_when: ReadyWhen.optional().describe('finished: dependencies may also fail'),
+  paths: field.patterns.optional().describe('Reserved together with the claim'),
+  thread_id: field.threadId.nullable().optional(),
+  max_attempts: z.int().min(1).max(1000).optional(),
+};
+
+export const taskOperations = {
+  create_task: declare({
+    method: 'POST',
+    path: `${P}/tasks`,
+    purpose: 'Add a task for an assignee, a role or anyone. You get mail when it finishes or its worker is lost.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'default',
+    actor: 'agent_name',
+    input: z.strictObject({ project_key: field.projectKey, agent_name: field.agentName, subject, ...details }),
+    output: z.object({ task: Task, warnings }),
+  }),
+
+  list_tasks: declare({
+    method: 'GET',
+    path: `${P}/tasks`,
+    purpose: 'List tasks, oldest first, with long texts shortened.',
+    effect: 'read',
+    access: 'read',
+    tool: 'default',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      status: TaskStatus.optional(),
+      assignee: field.agentName.optional(),
+      ready: z.boolean().optional(),
+      limit: field.limit(500),
+      after_id: field.position.optional(),
+    }),
+    output: pageOf(Task),
+  }),
+
+  read_task: declare({
+    method: 'GET',
+    path: `${P}/tasks/{task_id}`,
+    purpose: 'One task, with its result and evidence.',
+    effect: 'read',
+    access: 'read',
+    tool: 'worker',
+    input: z.strictObject({ project_key: field.projectKey, task_id: field.id }),
+    output: z.object({ task: Task }),
+  }),
+
+  update_task: declare({
+    method: 'PATCH',
+    path: `${P}/tasks/{task_id}`,
+    purpose: 'Edit a task, cancel it, or reopen it with status pending.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'default',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      task_id: field.id,
+      agent_name: field.agentName,
+      status: z.enum(['pending', 'cancelled']).optional(),
+      subject: subject.optional(),
+      ...details,
+    }),
+    output: z.object({ task: Task, warnings }),
+  }),
+
+  claim_task: declare({
+    method: 'POST',
+    path: `${P}/tasks/claim`,
+    purpose:
+      'Take the next ready task and its files, or get back the one you hold; task is null if there is none. Keep claim_token for finish_task. Your calls renew the lease; go silent for longer and you lose the task.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    actor: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      agent_name: field.agentName,
+      task_id: field.id.optional(),
+      lease_seconds: field.durationSeconds.optional().describe('900 by default'),
+      wait_seconds: field.waitSeconds.describe('Wait up to 50 for a task'),
+    }),
+    output: z.object({
+      task: Task.nullable(),
+      claim_token: z.string().nullable(),
+      resumed: z.boolean(),
+      granted: z.array(Reservation),
+      dependencies: z.array(Task),
+      handovers: z.array(Handover),
+    }),
+  }),
+
+  finish_task: declare({
+    method: 'POST',
+    path: `${P}/tasks/{task_id}/finish`,
+    purpose: 'End your claim and free its files: completed, failed, or pending to give the task back. Written once.',
+    effect: 'write',
+    access: 'agent',
+    tool: 'worker',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      task_id: field.id,
+      claim_token: field.label,
+      status: z.enum(['completed', 'failed', 'pending']),
+      result: field.longText.optional(),
+      error: field.longText.optional(),
+      evidence: field.jsonObject.optional().describe('Any JSON object: commits, files, checks'),
+    }),
+    output: z.object({ task: Task, agent_name: z.string().describe('Whose claim it was') }),
+  }),
+};

@@ -1,0 +1,228 @@
+import * as z from 'zod';
+
+const time = z.string().meta({ format: 'date-time' });
+const names = z.array(z.string());
+
+export const warnings = z.array(z.string());
+
+export const pageOf = <Item extends z.ZodType>(item: Item) => z.object({ items: z.array(item), has_more: z.boolean() });
+export interface Page<Item> {
+  items: Item[];
+  has_more: boolean;
+}
+
+export const Project = z.object({
+  id: z.int(),
+  slug: z.string(),
+  human_key: z.string(),
+  roots: z.array(z.string()),
+  created_ts: time,
+});
+export type Project = z.infer<typeof Project>;
+
+export const AgentState = z.enum(['idle', 'in_progress', 'blocked', 'hil', 'completed', 'failed']);
+export type AgentState = z.infer<typeof AgentState>;
+
+export const Liveness = z.enum(['active', 'stale', 'retired']);
+export type Liveness = z.infer<typeof Liveness>;
+
+export const Agent = z.object({
+  id: z.int(),
+  name: z.string(),
+  program: z.string(),
+  model: z.string(),
+  task_description: z.string(),
+  role: z.string().nullable(),
+  supervisor: z.string().nullable(),
+  state: AgentState,
+  reason: z.string().nullable(),
+  stage: z.string().nullable(),
+  turn_count: z.int().nullable(),
+  liveness: Liveness,
+  unread_count: z.int(),
+  inception_ts: time,
+  last_active_ts: time,
+});
+export type Agent = z.infer<typeof Agent>;
+
+export const Importance = z.enum(['low', 'normal', 'high', 'urgent']);
+export type Importance = z.infer<typeof Importance>;
+
+export const MessageKind = z.enum(['note', 'question', 'answer', 'shutdown', 'system']);
+export type MessageKind = z.infer<typeof MessageKind>;
+
+export const Message = z.object({
+  id: z.int(),
+  thread_id: z.string(),
+  topic: z.string().nullable(),
+  kind: MessageKind,
+  from: z.string(),
+  to: names,
+  cc: names,
+  subject: z.string(),
+  body_md: z.string(),
+  importance: Importance,
+  ack_required: z.boolean(),
+  reply_to: z.int().nullable(),
+  created_ts: time,
+  options: z.array(z.string()).optional().describe('The suggested answers of a question'),
+});
+export type Message = z.infer<typeof Message>;
+
+export const MessageHeader = Message.omit({ body_md: true });
+export type MessageHeader = z.infer<typeof MessageHeader>;
+
+const stamps = { delivered_ts: time.nullable(), read_ts: time.nullable(), ack_ts: time.nullable() };
+
+export const InboxMessage = Message.partial({ body_md: true }).extend(stamps);
+export type InboxMessage = z.infer<typeof InboxMessage>;
+
+export const Receipt = z.object({
+  agent_name: z.string(),
+  ...stamps,
+  accepted: z.boolean().optional().describe('The answer to a shutdown request'),
+  reason: z.string().nullable().optional(),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export const QuestionState = z.object({
+  status: z.enum(['open', 'answered', 'withdrawn']),
+  answer_message_id: z.int().nullable(),
+});
+export type QuestionState = z.infer<typeof QuestionState>;
+
+export const MessageWithReceipts = Message.extend({ receipts: z.array(Receipt), question: QuestionState.optional() });
+export type MessageWithReceipts = z.infer<typeof MessageWithReceipts>;
+
+export const Thread = z.object({
+  thread_id: z.string(),
+  subject: z.string(),
+  participants: names,
+  message_count: z.int(),
+  last_message_id: z.int(),
+  last_ts: time,
+});
+export type Thread = z.infer<typeof Thread>;
+
+export const Reservation = z.object({
+  id: z.int(),
+  agent_name: z.string(),
+  path_pattern: z.string(),
+  requested_pattern: z.string(),
+  exclusive: z.boolean(),
+  reason: z.string(),
+  task_id: z.int().nullable(),
+  created_ts: time,
+  expires_ts: time,
+  released_ts: time.nullable(),
+});
+export type Reservation = z.infer<typeof Reservation>;
+
+export const Conflict = z.object({
+  path: z.string(),
+  holders: z.array(Reservation.extend({ example: z.string(), liveness: Liveness })),
+});
+export type Conflict = z.infer<typeof Conflict>;
+
+export const Handover = z.object({
+  agent_name: z.string(),
+  path_pattern: z.string(),
+  reason: z.string(),
+  note: z.string().nullable(),
+  commit: z.string().nullable(),
+  released_ts: time,
+});
+export type Handover = z.infer<typeof Handover>;
+
+export const TaskStatus = z.enum(['pending', 'in_progress', 'completed', 'failed', 'cancelled']);
+export type TaskStatus = z.infer<typeof TaskStatus>;
+
+export const ReadyWhen = z.enum(['completed', 'finished']);
+export type ReadyWhen = z.infer<typeof ReadyWhen>;
+
+export const Task = z.object({
+  id: z.int(),
+  subject: z.string(),
+  description: z.string(),
+  status: TaskStatus,
+  ready: z.boolean(),
+  creator: z.string(),
+  assignee: z.string().nullable(),
+  pinned: z.boolean(),
+  role: z.string().nullable(),
+  depends_on: z.array(z.int()),
+  ready_when: ReadyWhen,
+  paths: z.array(z.string()),
+  thread_id: z.string().nullable(),
+  owner: z.string().nullable(),
+  attempt: z.int(),
+  max_attempts: z.int(),
+  lease_expires_ts: time.nullable(),
+  result: z.string().nullable(),
+  error: z.string().nullable(),
+  evidence: z.record(z.string(), z.unknown()).nullable(),
+  created_ts: time,
+  updated_ts: time,
+  truncated: z.boolean().optional().describe('Long texts were shortened; read_task gives them whole'),
+});
+export type Task = z.infer<typeof Task>;
+
+export const Progress = z.object({
+  ts: time,
+  stage: z.string().nullable(),
+  error_type: z.string().nullable(),
+  error: z.string().nullable(),
+  task_id: z.int().nullable(),
+});
+export type Progress = z.infer<typeof Progress>;
+
+export const Attention = z.object({
+  kind: z.enum(['blocked', 'hil', 'question', 'stale', 'overdue_ack', 'task_failed']),
+  agent_name: z.string(),
+  detail: z.string(),
+  since_ts: time,
+  question_id: z.int().optional(),
+  message_id: z.int().optional(),
+  task_id: z.int().optional(),
+  thread_id: z.string().optional(),
+  to: names.optional().describe('Who can answer the question'),
+  options: z.array(z.string()).optional(),
+});
+export type Attention = z.infer<typeof Attention>;
+
+export const EVENT_TYPES = [
+  'project.created',
+  'project.updated',
+  'agent.registered',
+  'agent.status',
+  'agent.stale',
+  'agent.retired',
+  'message.sent',
+  'message.read',
+  'message.acknowledged',
+  'question.answered',
+  'question.withdrawn',
+  'shutdown.answered',
+  'reservation.granted',
+  'reservation.renewed',
+  'reservation.released',
+  'reservation.expired',
+  'reservation.revoked',
+  'reservation.awaited',
+  'task.created',
+  'task.updated',
+  'task.ready',
+  'task.claimed',
+  'task.finished',
+  'task.requeued',
+] as const;
+export type EventType = (typeof EVENT_TYPES)[number];
+
+export const ProjectEvent = z.object({
+  cursor: z.int(),
+  type: z.enum(EVENT_TYPES),
+  agent_name: z.string().nullable(),
+  ts: time,
+  data: z.record(z.string(), z.unknown()),
+});
+export type ProjectEvent = z.infer<typeof ProjectEvent>;

@@ -1,0 +1,33 @@
+/** UTC, RFC 3339, six decimals. The width is fixed, so instants compare as text. */
+export type Instant = string;
+
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:[Zz]|([+-])(\d\d)(?::?(\d\d))?)?)?$/;
+
+function format(wholeSecondMs: number, micros: number): Instant {
+  return `${new Date(wholeSecondMs).toISOString().slice(0, -5)}.${String(micros).padStart(6, '0')}Z`;
+}
+
+/** Reads a time of any precision or offset; with no zone it is UTC. Digits past the sixth are dropped. */
+export function parseInstant(text: string): Instant | undefined {
+  const match = TIME.exec(text.trim());
+  if (!match) return undefined;
+  const [, date, clock = '00:00', seconds = '00', fraction = '', sign, hours = '0', minutes = '0'] = match;
+  const written = `${date}T${clock}:${seconds}`;
+  const localMs = Date.parse(`${written}Z`);
+  // Date.parse rolls 30 February over into March.
+  if (Number.isNaN(localMs) || !new Date(localMs).toISOString().startsWith(written)) return undefined;
+  if (Number(hours) > 23 || Number(minutes) > 59) return undefined;
+  const offsetMs = (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+  const instant = format(localMs - offsetMs, Number(fraction.slice(0, 6).padEnd(6, '0')));
+  return /^(?!0000)\d{4}-/.test(instant) ? instant : undefined;
+}
+
+export function addMicroseconds(instant: Instant, micros: number): Instant {
+  const total = Number(instant.slice(20, 26)) + micros;
+  const carried = Math.floor(total / 1e6);
+  return format(Date.parse(`${instant.slice(0, 19)}Z`) + carried * 1000, total - carried * 1e6);
+}
+
+export function addSeconds(instant: Instant, seconds: number): Instant {
+  return addMicroseconds(instant, Math.round(seconds * 1e6));
+}

@@ -1,0 +1,76 @@
+import type * as z from 'zod';
+import { AgentMailError } from './errors.ts';
+import { LIMITS } from './limits.ts';
+import { quote } from './text.ts';
+
+type Issue = z.core.$ZodIssue;
+
+const EXPECTED: Record<string, string> = {
+  int: 'an integer',
+  array: 'a list',
+  object: 'a JSON object',
+  record: 'a JSON object',
+  boolean: 'true or false',
+};
+
+function describeValue(value: unknown): string {
+  if (typeof value === 'string') return `the text ${quote(value)}`;
+  if (Array.isArray(value)) return 'a list';
+  return value !== null && typeof value === 'object' ? 'an object' : String(value);
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case 'invalid_type':
+      if (issue.input === undefined) return 'is required; add it';
+      return `must be ${EXPECTED[issue.expected] ?? `a ${issue.expected}`}, not ${describeValue(issue.input)}`;
+    case 'invalid_value':
+      return `must be one of ${issue.values.join(', ')}`;
+    case 'too_big':
+      return issue.origin === 'array'
+        ? `has more than ${issue.maximum} entries; send fewer at a time`
+        : `must be at most ${issue.maximum}`;
+    case 'too_small':
+      return `must be at least ${issue.minimum}`;
+    default:
+      return undefined;
+  }
+}
+
+function sentence(issue: Issue, schema: z.ZodObject): string {
+  if (issue.code === 'unrecognized_keys') {
+    const unknown = issue.keys.slice(0, 5).map(quote).join(', ');
+    return `Unknown field ${unknown}; the fields are: ${Object.keys(schema.shape).join(', ') || 'none'}.`;
+  }
+  const [field = 'The input', ...indexes] = issue.path.map(String);
+  return `${field}${indexes.map((index) => `[${index}]`).join('')} ${issue.message}.`;
+}
+
+function isPastLimit(issue: Issue): boolean {
+  if (issue.code === 'too_big') return issue.origin === 'array';
+  return issue.code === 'custom' && issue.params?.code === 'too_large';
+}
+
+/** Refuses what no field allows before the schema spends time or stack on it. */
+function checkBounds(value: unknown, depth: number): void {
+  if (value === null || typeof value !== 'object') return;
+  if (depth > LIMITS.jsonDepth) {
+    throw new AgentMailError('too_large', `The JSON is nested deeper than ${LIMITS.jsonDepth} levels; flatten it.`);
+  }
+  if (depth === 2 && Array.isArray(value) && value.length > LIMITS.checkedFiles) {
+    throw new AgentMailError('too_large', `A list has ${value.length} entries; send fewer at a time.`);
+  }
+  for (const item of Object.values(value)) checkBounds(item, depth + 1);
+}
+
+/** The input with its defaults, or an `AgentMailError` that names each wrong field. */
+export function validate<Schema extends z.ZodObject>(schema: Schema, input: unknown): z.output<Schema> {
+  checkBounds(input, 1);
+  const result = schema.safeParse(input, { error: explain });
+  if (result.success) return result.data;
+  const issues = result.error.issues.slice(0, 5);
+  throw new AgentMailError(
+    issues.some(isPastLimit) ? 'too_large' : 'invalid_input',
+    issues.map((issue) => sentence(issue, schema)).join(' '),
+  );
+}
