@@ -1,0 +1,56 @@
+import { access, constants } from 'node:fs/promises';
+import { basename, dirname, relative } from 'node:path';
+import { readCoreConfig } from './core-config.ts';
+import { isDirectory, pathFrom, readDotGit } from './git-files.ts';
+import { existingRealPath, withForwardSlashes } from './real-path.ts';
+
+/** Every path is real, and has forward slashes. */
+export interface Checkout {
+  /** The top of this working tree. */
+  root: string;
+  /**
+   * The same for every worktree of one repository: its main working tree, or `commonDir` where git keeps no record
+   * of one (a bare repository, a separate git directory).
+   */
+  repository: string;
+  commonDir: string;
+  /** From `root` to the directory asked about: '' or 'a/b'. */
+  subfolder: string;
+}
+
+/** The git working tree that holds the directory, found by reading `.git` files. Never throws. */
+export async function findCheckout(directory: string): Promise<Checkout | undefined> {
+  const start = await existingRealPath(directory);
+  if (start === undefined || !(await isReadableDirectory(start))) return undefined;
+  for (let root = start; ; root = dirname(root)) {
+    const found = await readDotGit(root);
+    // The files of a pruned worktree are no subfolder of the repository around it.
+    if (found === 'dangling') return undefined;
+    if (found !== 'absent') {
+      const { commonDir } = found;
+      const subfolder = withForwardSlashes(relative(root, start));
+      return { root, repository: await findRepository(commonDir), commonDir, subfolder };
+    }
+    if (dirname(root) === root) return undefined;
+  }
+}
+
+/** Works from the common directory alone, so that every worktree gets the same answer. */
+async function findRepository(commonDir: string): Promise<string> {
+  if (basename(commonDir) === '.git') return dirname(commonDir);
+  // A submodule's git directory lies inside its parent's, and names its working tree.
+  const { worktree } = await readCoreConfig(commonDir);
+  const main = worktree && (await existingRealPath(pathFrom(commonDir, worktree)));
+  if (!main) return commonDir;
+  const found = await readDotGit(main);
+  return typeof found === 'object' && found.gitDir === commonDir ? main : commonDir;
+}
+
+async function isReadableDirectory(path: string): Promise<boolean> {
+  try {
+    await access(path, constants.R_OK | constants.X_OK);
+    return await isDirectory(path);
+  } catch {
+    return false;
+  }
+}
