@@ -21,6 +21,8 @@ const MAX_WEIGHT = 2500;
  */
 type Kind = 'literal' | 'set' | 'star' | 'deep' | 'spelledSlash' | 'wildSlash' | 'guardedSlash' | 'fork' | 'end';
 
+const WITHIN_SEGMENT = new Set<Kind>(['literal', 'set', 'star', 'fork']);
+
 export interface Step {
   readonly id: number;
   readonly kind: Kind;
@@ -30,6 +32,8 @@ export interface Step {
   readonly spelled: number;
   readonly folded: number;
   readonly set: CharacterSet;
+  /** The last star that every way on from here passes within this segment. It accepts all that this step does. */
+  lastStar: Step | undefined;
 }
 
 export interface Automaton {
@@ -126,7 +130,18 @@ class Builder {
       const problem = 'has braces that are too intricate to compare. Split it into several patterns.';
       throw new PathError('invalid_pattern', this.#text, problem);
     }
-    const step = { id: this.steps.length, kind, next, spelled, folded: foldCode(spelled), set };
+    const step: Step = {
+      id: this.steps.length,
+      kind,
+      next,
+      spelled,
+      folded: foldCode(spelled),
+      set,
+      lastStar: undefined,
+    };
+    const ahead = next[0]?.lastStar;
+    if (WITHIN_SEGMENT.has(kind) && next.every(({ lastStar }) => lastStar === ahead)) step.lastStar = ahead;
+    if (kind === 'star') step.lastStar ??= step;
     this.steps.push(step);
     return step;
   }

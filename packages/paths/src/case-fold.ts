@@ -3,7 +3,7 @@ const NON_ASCII = /[^\0-\x7f]/;
 /** No plane after the first two has letters with case. */
 const LAST_CASED_CODE = { ascii: 0x7f, unicode: 0x1ffff };
 
-type Folding = readonly [code: number, folded: number];
+type Folding = { readonly code: number; readonly folded: number };
 const foldings: { ascii?: Folding[]; unicode?: Folding[] } = {};
 
 /** Folds one character to one character, so that `?` and classes count the same before and after. */
@@ -26,7 +26,7 @@ function scanFoldings(lastCode: number): Folding[] {
   const found: Folding[] = [];
   for (let code = 0; code <= lastCode; code++) {
     const folded = foldCode(code);
-    if (folded !== code) found.push([code, folded]);
+    if (folded !== code) found.push({ code, folded });
   }
   return found;
 }

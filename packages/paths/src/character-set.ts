@@ -25,7 +25,7 @@ const NEVER_IN_A_NAME: CodeRange[] = [
 export const EVERY_CHARACTER = characterSet([], true);
 
 export function characterSet(listed: readonly CodeRange[], negated: boolean): CharacterSet {
-  const members = merge([...listed, ...foldedMembers(merge(listed))]);
+  const members = merge([...listed, ...foldedMembers(listed)]);
   const ranges = complement(merge([...(negated ? members : complement(members)), ...NEVER_IN_A_NAME]));
   return { ranges, sample: SAMPLES.find((code) => includes(ranges, code)) };
 }
@@ -67,9 +67,12 @@ function isPrintable(code: number): boolean {
 /** The folded forms of the members, where those lie outside the ranges. */
 function foldedMembers(ranges: readonly CodeRange[]): CodeRange[] {
   const added: CodeRange[] = [];
-  const ascii = ranges.every(([, last]) => last < 0x80);
-  for (const [code, folded] of listFoldings(ascii ? 'ascii' : 'unicode')) {
-    if (includes(ranges, code) && !includes(ranges, folded)) added.push([folded, folded]);
+  for (const [first, last] of ranges) {
+    const foldings =
+      first === last ? [{ code: first, folded: foldCode(first) }] : listFoldings(last < 0x80 ? 'ascii' : 'unicode');
+    for (const { code, folded } of foldings) {
+      if (code >= first && code <= last && (folded < first || folded > last)) added.push([folded, folded]);
+    }
   }
   return added;
 }

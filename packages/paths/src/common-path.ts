@@ -30,6 +30,8 @@ export function findCommonPath(left: Automaton, right: Automaton): string | unde
     const at = a.id * width + b.id;
     const seen = visited[at] ?? 0;
     if (seen & segment) return;
+    // Once the stars ahead have been tried, no other way of reaching them can do better.
+    if ((visited[(a.lastStar ?? a).id * width + (b.lastStar ?? b).id] ?? 0) & NAME && segment === NAME) return;
     visited[at] = seen | segment;
     pending.push({ a, b, segment, code, previous });
   }

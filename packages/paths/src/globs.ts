@@ -70,8 +70,8 @@ export function expandGlobs({ input, braces }: Source, place: Place): Glob[] {
     if (hasExtglob(alternative)) throw refuse('is an extglob, which is not supported. Write {a,b} in place of +(a|b).');
     if (climbsOutOfGlobstar(alternative))
       throw refuse('has ".." after "**", which names no one folder. Remove the "..".');
-    const path = alternative.normalize('NFC').replace(/\\([()])/g, '$1');
-    const segments = segmentsFromRoot(path, place)?.map(dropNeedlessBracketEscapes);
+    const path = alternative.normalize('NFC');
+    const segments = segmentsFromRoot(path, place)?.map(dropNeedlessEscapes);
     if (!segments) throw outsideProject(input, place);
     return { segments, folder: endsAsFolder(path) || mayNameFolder(segments.at(-1) ?? '') };
   });
@@ -82,6 +82,11 @@ export function segmentsFromRoot(text: string, { roots, subfolder }: Place): str
   const segments = resolveSegments(text);
   const depth = segments && rootDepth(segments.map(removeEscapes), roots);
   return depth === undefined ? undefined : segments?.slice(depth);
+}
+
+/** Once extglobs are ruled out, a parenthesis needs no escape. */
+function dropNeedlessEscapes(segment: string): string {
+  return segment.includes('\\') ? dropNeedlessBracketEscapes(segment.replace(/\\([()])/g, '$1')) : segment;
 }
 
 function endsAsFolder(path: string): boolean {

@@ -1,6 +1,7 @@
 import { sharedAnchor } from './anchor.ts';
 import { foldCase } from './case-fold.ts';
 import { removeEscapes } from './escapes.ts';
+import { mayNameFolder } from './folders.ts';
 import { expandGlobs, type Glob, readSource } from './globs.ts';
 import { terminated } from './place.ts';
 import { isWildcardFree } from './segment.ts';
@@ -19,7 +20,7 @@ export interface Pattern {
   readonly globs: readonly Glob[];
   /** Set when the pattern is one wildcard-free path. `folded` has '/' after every segment. */
   readonly literal: { readonly path: string; readonly folded: string } | undefined;
-  /** Case-folded text, final '/' included, that every covered path ends with; '' when nothing is certain. */
+  /** Case-folded, with a final '/', or ''. Where two patterns overlap, one ending ends with the other. */
   readonly ending: string;
 }
 
@@ -42,8 +43,8 @@ export function describePattern(text: string, globs: readonly Glob[]): Pattern {
     };
   });
   const only = starts.length === 1 ? starts[0] : undefined;
-  // Even with an extension, a wildcard-free path may turn out to be a folder.
-  const openEnded = starts.some(({ whole }) => whole) || globs.some(({ folder }) => folder);
+  // A wildcard-free path turns into a folder when the other side spells it as one. That side then has no ending.
+  const openEnded = globs.some(hasOpenEnding) || (!only && starts.some(({ whole }) => whole));
   return {
     text,
     alternatives: globs.length,
@@ -52,6 +53,10 @@ export function describePattern(text: string, globs: readonly Glob[]): Pattern {
     literal: only?.whole && only.text ? { path: only.text.slice(0, -1), folded: foldCase(only.text) } : undefined,
     ending: openEnded ? '' : sharedEnding(globs.map(literalEnding)),
   };
+}
+
+function hasOpenEnding({ segments, folder }: Glob): boolean {
+  return folder || !segments.slice(0, -1).every(mayNameFolder);
 }
 
 function literalEnding({ segments }: Glob): string {
