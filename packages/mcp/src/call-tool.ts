@@ -1,0 +1,65 @@
+import { AgentMailError, isHuman, quote, shorten } from '@agent-mail/protocol';
+import { withOtherListNames, withOtherNames } from './existing-callers/result-names.ts';
+import { respell } from './existing-callers/spellings.ts';
+import { readArguments } from './input/read-arguments.ts';
+import type { JsonObject } from './json.ts';
+import { renderList, renderObject, renderRefusal, type ToolResult } from './results/render.ts';
+import { shrink } from './results/shrink.ts';
+import type { Answer, Caller, Tool } from './tool.ts';
+import { toolsByName } from './tools/catalogue.ts';
+
+const NOTICE_CHARACTERS = 400;
+
+export function unknownTool(name: string): AgentMailError {
+  return new AgentMailError('not_found', `No tool is named ${quote(name)}. List the tools to see their names.`);
+}
+
+/** Calls one tool with arguments as a host sent them. It never rejects: a refusal is a result with `isError`. */
+export async function callTool(name: string, sent: JsonObject | undefined, caller: Caller): Promise<ToolResult> {
+  const tool = toolsByName.get(name);
+  if (!tool) return renderRefusal(unknownTool(name));
+  let warning: string | undefined;
+  try {
+    const read = readArguments(tool, respell(tool, sent ?? {}), caller.defaults);
+    warning = read.warning;
+    refuseHuman(tool, read.input);
+    const answer = await tool.run(read.input, { ...caller, idempotencyKey: read.idempotencyKey });
+    const notice = await mailNotice(tool, read.input, answer, caller);
+    if ('rows' in answer) {
+      return withOtherListNames(renderList(answer.rows, annotate(answer.notes, warning, notice)), tool, caller);
+    }
+    return renderObject(annotate(shrink(withOtherNames(answer.value, caller)), warning, notice));
+  } catch (error) {
+    return renderRefusal(caller.signal?.aborted ? caller.signal.reason : error, warning);
+  }
+}
+
+function refuseHuman({ actor }: Tool, input: JsonObject): void {
+  const name = actor && input[actor];
+  if (typeof name !== 'string' || !isHuman(name)) return;
+  throw new AgentMailError(
+    'forbidden',
+    `A tool cannot act as ${quote(name)}: that is the project's person, who uses the web inbox. Give your own name as ${actor}.`,
+  );
+}
+
+async function mailNotice(tool: Tool, input: JsonObject, answer: Answer, caller: Caller): Promise<string | undefined> {
+  const agent = tool.noticeFor && 'value' in answer ? tool.noticeFor(answer.value) : tool.actor && input[tool.actor];
+  if (typeof agent !== 'string') return undefined;
+  try {
+    const { mail_notice } = await caller.client.read_mail_notice(
+      { project_key: String(input.project_key ?? input.human_key), agent_name: agent },
+      { signal: caller.signal },
+    );
+    return mail_notice ? shorten(mail_notice, NOTICE_CHARACTERS) : undefined;
+  } catch {
+    // The call has taken effect, and its caller must hear so.
+    return undefined;
+  }
+}
+
+function annotate<Value extends JsonObject>(value: Value, warning?: string, notice?: string): Value {
+  if (!warning && !notice) return value;
+  const earlier = Array.isArray(value.warnings) ? value.warnings : [];
+  return { ...value, ...(warning && { warnings: [...earlier, warning] }), ...(notice && { mail_notice: notice }) };
+}

@@ -1,0 +1,57 @@
+import { asList, asType, isAbsent } from '../input/forgive.ts';
+import { findArgument } from '../input/read-arguments.ts';
+import type { JsonObject } from '../json.ts';
+import type { Tool } from '../tool.ts';
+
+const PROJECT = ['project_key', 'human_key', 'project_root'];
+const NEW_NAME = ['name', 'agent_name', 'preferred_name'];
+const BODY = ['body_md', 'body'];
+
+const REGISTERING_TOOLS = new Set(['register_agent', 'macro_start_session', 'macro_prepare_thread']);
+
+/** Options of other servers and hosts that mean nothing here. */
+const WITHOUT_EFFECT = new Set([
+  'llm_mode',
+  'auto_contact_if_blocked',
+  'notify_previous',
+  'include_recent_commits',
+  'commit_limit',
+  'wait_for_previous',
+]);
+
+/** The arguments under the names that the tool declares. What has no such name stays, and is reported as unknown. */
+export function respell(tool: Tool, sent: JsonObject): JsonObject {
+  const others = Object.keys(sent).filter((name) => !findArgument(tool, name));
+  if (others.length === 0) return sent;
+  const spelt = { ...sent };
+  for (const name of others) if (translate(tool, name, spelt)) delete spelt[name];
+  return spelt;
+}
+
+/** Carries the meaning of the argument `name` over to the declared ones, and says whether it could. */
+function translate(tool: Tool, name: string, spelt: JsonObject): boolean {
+  const value = spelt[name];
+  switch (`${tool.name}.${name}`) {
+    case 'health_check.reason':
+      return true;
+    case 'send_message.broadcast':
+      return translateBroadcast(spelt);
+    case 'fetch_inbox.status':
+      if (typeof value !== 'string' || value.toLowerCase() !== 'unread') return isAbsent(value);
+      spelt.unread_only = true;
+      return true;
+  }
+  if (WITHOUT_EFFECT.has(name)) return true;
+
+  const groups = REGISTERING_TOOLS.has(tool.name) ? [PROJECT, NEW_NAME] : [PROJECT, BODY];
+  const declared = groups.find((group) => group.includes(name))?.find((spelling) => findArgument(tool, spelling));
+  if (!declared) return false;
+  if (isAbsent(spelt[declared])) spelt[declared] = value;
+  return isAbsent(value) || spelt[declared] === value;
+}
+
+function translateBroadcast(spelt: JsonObject): boolean {
+  const isBroadcast = !isAbsent(spelt.broadcast) && asType(spelt.broadcast, 'boolean');
+  if (isBroadcast === true) spelt.to = [...(isAbsent(spelt.to) ? [] : asList(spelt.to, 'string')), 'all'];
+  return typeof isBroadcast === 'boolean';
+}

@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { AgentMailError } from '@agent-mail/protocol';
+import { isJsonObject } from '../json.ts';
+import type { ServerOptions } from '../server.ts';
+import { parseToolSet } from '../tools/listing.ts';
+import { answerDirectly, asDirectCall } from './direct-call.ts';
+import { errorAnswer, type HttpAnswer, type HttpRequest, headerOf } from './exchange.ts';
+import { CANCELLED, RequestsUnderWay, SESSION_HEADER } from './requests-under-way.ts';
+import { SdkHandler } from './sdk-handler.ts';
+
+export interface HttpEndpoint {
+  answer(request: HttpRequest): Promise<HttpAnswer>;
+  /** Ends waits and streams, so that the HTTP server can stop. */
+  close(): Promise<void>;
+}
+
+const stopping = () => new AgentMailError('unavailable', 'The server is stopping. Call again in a moment.');
+
+function withHeaders(answer: HttpAnswer, headers: Record<string, string>): HttpAnswer {
+  return { ...answer, headers: { ...answer.headers, ...headers } };
+}
+
+function methodNotAllowed(): HttpAnswer {
+  const refusal = new AgentMailError('invalid_input', 'This MCP endpoint has no standing stream or session; use POST.');
+  return { ...withHeaders(errorAnswer(refusal), { allow: 'POST' }), status: 405 };
+}
+
+/** MCP over HTTP, for any web framework. Nothing of one request is kept for the next. */
+export function createHttpEndpoint(version: string): HttpEndpoint {
+  const sdk = new SdkHandler();
+  const underWay = new RequestsUnderWay();
+  let isClosed = false;
+
+  async function serve(request: HttpRequest): Promise<HttpAnswer> {
+    if (request.method !== 'POST') return methodNotAllowed();
+    if (isClosed) throw stopping();
+    const options: ServerOptions = {
+      version,
+      toolSet: parseToolSet(request.tools),
+      client: request.client,
+      signal: request.abort.signal,
+      isScript: headerOf(request, 'mcp-protocol-version') === undefined,
+    };
+    const direct = asDirectCall(request);
+    if (direct) return answerDirectly(direct, options);
+
+    underWay.heedCancellation(request);
+    const answer = await sdk.answer(request, options);
+    const isHandshake = isJsonObject(request.body) && request.body.method === 'initialize' && answer.status === 200;
+    return isHandshake ? withHeaders(answer, { [SESSION_HEADER]: randomUUID() }) : answer;
+  }
+
+  return {
+    async answer(request) {
+      const answer = await underWay
+        .track(request, () => serve(request))
+        .catch((error: unknown) => {
+          if (error instanceof AgentMailError) return errorAnswer(error);
+          throw error;
+        });
+      // A cancelled request gets no response, but its POST must end.
+      if (request.abort.signal.reason === CANCELLED) return { status: 202, headers: {} };
+      return isClosed ? withHeaders(answer, { connection: 'close' }) : answer;
+    },
+
+    async close() {
+      isClosed = true;
+      underWay.abortAll(stopping());
+      await sdk.close();
+    },
+  };
+}

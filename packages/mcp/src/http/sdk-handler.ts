@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  WebStandardStreamableHTTPServerTransport,
+} from '@modelcontextprotocol/server';
+import { createServer, type ServerOptions } from '../server.ts';
+import { type HttpAnswer, type HttpRequest, headerOf } from './exchange.ts';
+
+const PROTOCOL_HEADERS = ['mcp-protocol-version', 'mcp-method', 'mcp-name'];
+
+/** The SDK's serving of both revisions, made to answer in plain JSON whatever the caller says it accepts. */
+export class SdkHandler {
+  readonly #optionsOf = new WeakMap<Request, ServerOptions>();
+  readonly #modern = createMcpHandler(
+    ({ requestInfo }) => {
+      const options = requestInfo && this.#optionsOf.get(requestInfo);
+      if (!options) throw new Error('The SDK asked for a server for a request that it was not given.');
+      return createServer(options);
+    },
+    { legacy: 'reject' },
+  );
+
+  async answer(request: HttpRequest, options: ServerOptions): Promise<HttpAnswer> {
+    const parsedBody = request.body ?? null;
+    const webRequest = toWebRequest(request);
+    if (await isLegacyRequest(webRequest, parsedBody)) return answerLegacy(webRequest, parsedBody, options);
+    this.#optionsOf.set(webRequest, options);
+    return toAnswer(await this.#modern.fetch(webRequest, { parsedBody }));
+  }
+
+  /** Ends the subscription streams. */
+  close(): Promise<void> {
+    return this.#modern.close();
+  }
+}
+
+async function answerLegacy(request: Request, parsedBody: unknown, options: ServerOptions): Promise<HttpAnswer> {
+  const server = createServer(options);
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  try {
+    // A batch can cancel one of its own requests, and the transport would wait for that response for ever.
+    const aborted = once(request.signal, 'abort').then(() => new Response(null, { status: 503 }));
+    return await toAnswer(await Promise.race([transport.handleRequest(request, { parsedBody }), aborted]));
+  } finally {
+    await server.close();
+  }
+}
+
+function toWebRequest(request: HttpRequest): Request {
+  const headers = new Headers({ accept: 'application/json, text/event-stream', 'content-type': 'application/json' });
+  for (const name of PROTOCOL_HEADERS) {
+    const value = headerOf(request, name);
+    if (value !== undefined) headers.set(name, value);
+  }
+  // The SDK wants a URL, but routes nothing by it.
+  return new Request('http://localhost/mcp', { method: 'POST', headers, signal: request.abort.signal });
+}
+
+async function toAnswer(response: Response): Promise<HttpAnswer> {
+  const { status, body } = response;
+  const headers = Object.fromEntries(response.headers);
+  if (!body) return { status, headers };
+  if (!headers['content-type']?.startsWith('text/event-stream'))
+    return { status, headers, body: await response.text() };
+  // A stream may end because the server stops, and a connection kept alive after it would hold the server up.
+  return { status, headers: { ...headers, connection: 'close' }, body };
+}

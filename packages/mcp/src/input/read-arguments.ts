@@ -1,0 +1,78 @@
+import { AgentMailError, type Argument, fields, quote, validate } from '@agent-mail/protocol';
+import * as z from 'zod';
+import type { JsonObject } from '../json.ts';
+import type { Defaults, Tool } from '../tool.ts';
+import { forgive, isAbsent } from './forgive.ts';
+
+/** What every write takes beside its own arguments. */
+export const retryInput = z.object({ idempotency_key: fields.label.optional() });
+
+const NAMED_UNKNOWNS = 5;
+
+export interface ReadArguments {
+  input: JsonObject;
+  idempotencyKey?: string;
+  /** Names the arguments that were ignored. */
+  warning?: string;
+}
+
+export function findArgument(tool: Tool, name: string): Argument | undefined {
+  const isNamed = (argument: Argument) => argument.name === name;
+  return tool.arguments.find(isNamed) ?? tool.unlisted?.find(isNamed);
+}
+
+export function defaultFor(tool: Tool, name: string, defaults: Defaults = {}): string | undefined {
+  if (name === 'project_key' || name === 'human_key') return defaults.project;
+  return name === tool.ownName ? defaults.agent : undefined;
+}
+
+/** Turns what a host sent into an operation's input. What was left out stays out, but for `defaults`. */
+export function readArguments(tool: Tool, sent: JsonObject, defaults?: Defaults): ReadArguments {
+  const input: JsonObject = {};
+  const unknown: string[] = [];
+  for (const [name, value] of Object.entries(sent)) {
+    const argument = findArgument(tool, name);
+    if (!argument) unknown.push(name);
+    else if (!isAbsent(value)) input[name] = forgive(value, argument);
+  }
+
+  const { narrowedBy = [] } = tool;
+  if (tool.emptySelectsNone && narrowedBy.every((name) => input[name] === undefined)) {
+    for (const name of narrowedBy) if (sent[name] === '') input[name] = [];
+  }
+  if (unknown.length > 0) refuseWidening(tool, input, unknown);
+
+  for (const { name, required, type } of tool.arguments) {
+    // A required text that came empty is passed on, so that the refusal says "empty" and not "missing".
+    const empty = required && type === 'string' && sent[name] === '' ? '' : undefined;
+    const value = input[name] ?? defaultFor(tool, name, defaults) ?? empty;
+    if (value !== undefined) input[name] = value;
+  }
+
+  const { idempotency_key, ...rest } = input;
+  return {
+    input: rest,
+    idempotencyKey: idempotency_key === undefined ? undefined : validate(retryInput, input).idempotency_key,
+    warning: unknown.length > 0 ? `Ignored unknown ${nameAll(unknown)}. ${describeArguments(tool)}` : undefined,
+  };
+}
+
+function refuseWidening(tool: Tool, input: JsonObject, unknown: string[]): void {
+  const narrows = (value: unknown) =>
+    value !== undefined && (tool.emptySelectsNone || !Array.isArray(value) || value.length > 0);
+  if (!tool.narrowedBy || tool.narrowedBy.some((name) => narrows(input[name]))) return;
+  throw new AgentMailError(
+    'invalid_input',
+    `Unknown ${nameAll(unknown)} and no ${tool.narrowedBy.join(' or ')}: nothing was done, since the call could ` +
+      `reach further than you meant. Correct the spelling or leave it out. ${describeArguments(tool)}`,
+  );
+}
+
+function nameAll(names: string[]): string {
+  const more = names.length > NAMED_UNKNOWNS ? ` and ${names.length - NAMED_UNKNOWNS} more` : '';
+  return `argument${names.length > 1 ? 's' : ''} ${names.slice(0, NAMED_UNKNOWNS).map(quote).join(', ')}${more}`;
+}
+
+function describeArguments(tool: Tool): string {
+  return `${tool.name} takes: ${tool.arguments.map(({ name }) => name).join(', ') || 'nothing'}.`;
+}

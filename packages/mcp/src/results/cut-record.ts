@@ -1,0 +1,87 @@
+import { type Conflict, cutAt, shorten } from '@agent-mail/protocol';
+import { isJsonObject, type JsonObject } from '../json.ts';
+
+/** The most that any one text and any one list may keep. */
+export interface Allowance {
+  characters: number;
+  rows: number;
+  listEveryConflict: boolean;
+}
+
+export const LONG_TASK_FIELDS = ['description', 'result', 'error', 'evidence'] as const;
+
+const NEWEST_LAST = new Set(['progress', 'key_points', 'action_items', 'examples']);
+
+const WHOLE_LIST_FROM = new Map([
+  ['agents', 'list_agents'],
+  ['conflicts', 'check_file_reservations with fewer files'],
+  ['dependencies', 'read_task'],
+  ['file_reservations', 'list_file_reservations'],
+  ['granted', 'list_file_reservations'],
+  ['reservations', 'list_file_reservations'],
+  ['tasks', 'read_task'],
+]);
+
+/** A copy within `allowance`. A record that loses anything gets `truncated`, and `read_rest` says where to find it. */
+export function cutRecord(record: JsonObject, allowance: Allowance): JsonObject {
+  const copy: JsonObject = {};
+  const hints: string[] = [];
+  const nextOffsets: number[] = [];
+  for (const [field, value] of Object.entries(record)) {
+    const reader = readerOf(record, field);
+    if (reader) {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      const kept = cutAt(text, allowance.characters);
+      copy[field] = kept.length < text.length ? kept : value;
+      if (kept.length === text.length) continue;
+      const nextOffset = Number(record.offset ?? 0) + kept.length;
+      nextOffsets.push(nextOffset);
+      hints.push(`${reader}, offset ${nextOffset}`);
+    } else if (Array.isArray(value) && value.length > allowance.rows) {
+      const { rows, hint } = cutList(field, value, allowance);
+      copy[field] = rows;
+      hints.push(hint);
+    } else {
+      copy[field] = cutValue(value, allowance);
+      if (typeof value === 'string' && copy[field] !== value) hints.push(`${field} is whole in the REST API`);
+    }
+  }
+  if (hints.length === 0) return copy;
+  const nextOffset = nextOffsets.length === 1 && { next_offset: nextOffsets[0] };
+  return { ...copy, truncated: true, ...nextOffset, read_rest: hints.join('; ') };
+}
+
+/** The call that reads on in a long text, for those that have one. */
+function readerOf(record: JsonObject, field: string): string | undefined {
+  if (field === 'body_md') return `read_message with message_id ${record.id}`;
+  const isTaskText = 'depends_on' in record && LONG_TASK_FIELDS.some((name) => name === field);
+  return isTaskText ? `read_task with task_id ${record.id}, field ${field}` : undefined;
+}
+
+function cutValue(value: unknown, allowance: Allowance): unknown {
+  if (typeof value === 'string') return shorten(value, allowance.characters);
+  if (Array.isArray(value)) return value.map((item) => cutValue(item, allowance));
+  return isJsonObject(value) ? cutRecord(value, allowance) : value;
+}
+
+function cutList(field: string, list: unknown[], allowance: Allowance): { rows: unknown[]; hint: string } {
+  const kept = NEWEST_LAST.has(field) ? list.slice(-allowance.rows) : list.slice(0, allowance.rows);
+  const outlines = list.slice(allowance.rows).flatMap((row) => outlineOf(row, allowance) ?? []);
+  const shown = `${field} has ${kept.length} of ${list.length}${outlines.length > 0 ? ' in full' : ''}`;
+  return {
+    rows: [...kept.map((row) => cutValue(row, allowance)), ...outlines],
+    hint: `${shown}, so use ${WHOLE_LIST_FROM.get(field) ?? 'the REST API'}`,
+  };
+}
+
+/** What must stay of a row for which there is no room: a claim's token, or who holds a path. */
+function outlineOf(row: unknown, { listEveryConflict }: Allowance): JsonObject | undefined {
+  if (!isJsonObject(row)) return undefined;
+  if (row.claim_token) return { id: row.id, claim_token: row.claim_token };
+  if (!row.holders || !listEveryConflict) return undefined;
+  const { path, holders } = row as Conflict;
+  return {
+    path,
+    holders: [...new Set(holders.map((holder) => holder.agent_name))].map((agent_name) => ({ agent_name })),
+  };
+}

@@ -1,0 +1,62 @@
+import type { Client } from '@agent-mail/client';
+import type { Argument, OperationName, Output } from '@agent-mail/protocol';
+import type { JsonObject } from './json.ts';
+
+/** What stands in for arguments that a call leaves out. */
+export interface Defaults {
+  project?: string;
+  agent?: string;
+}
+
+/** All that the adapter knows about who calls. It is given anew with each call. */
+export interface Caller {
+  client: Client;
+  defaults?: Defaults;
+  /** A program rather than a model, so duplicate names in results cost it nothing. */
+  isScript?: boolean;
+  /** Aborted when the caller cancels or goes away. */
+  signal?: AbortSignal;
+}
+
+export interface Call extends Caller {
+  idempotencyKey?: string;
+}
+
+/** A list that is within the size cap. `notes` are what is said beside its rows. */
+export interface ListAnswer<Row = JsonObject> {
+  rows: Row[];
+  notes: JsonObject & { has_more: boolean };
+}
+
+export type Answer = { value: JsonObject } | ListAnswer;
+
+export interface Tool {
+  name: string;
+  description: string;
+  /** The smallest list that shows it. */
+  listing: 'worker' | 'default' | 'all';
+  arguments: Argument[];
+  /** Arguments that are taken but not listed. */
+  unlisted?: Argument[];
+  readOnly: boolean;
+  /** The argument that names the agent as whom the call is made. */
+  actor?: string;
+  /** The argument that the default agent fills. */
+  ownName?: string;
+  /** With none of these the call reaches further than a caller who misspelt one meant it to. */
+  narrowedBy?: string[];
+  /** Empty text in one of `narrowedBy` selects nothing, instead of being absent. */
+  emptySelectsNone?: boolean;
+  /** Whose waiting mail the result mentions, where that is not the actor's. */
+  noticeFor?(result: JsonObject): unknown;
+  run(input: JsonObject, call: Call): Promise<Answer>;
+}
+
+/** Calls an operation with input that only the server judges. */
+export function invoke<Name extends OperationName>(
+  name: Name,
+  input: JsonObject,
+  { client, signal, idempotencyKey }: Call,
+): Promise<Output<Name>> {
+  return client.call(name, input, { signal, idempotencyKey }) as Promise<Output<Name>>;
+}

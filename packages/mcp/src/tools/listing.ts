@@ -1,0 +1,54 @@
+import { AgentMailError, type Argument, quote } from '@agent-mail/protocol';
+import type { Tool as ListedTool } from '@modelcontextprotocol/server';
+import { choicesOf } from '../input/forgive.ts';
+import { defaultFor } from '../input/read-arguments.ts';
+import type { Defaults, Tool } from '../tool.ts';
+import { tools } from './catalogue.ts';
+
+/** Each holds the ones before it. */
+const TOOL_SETS = ['worker', 'default', 'all'] as const;
+export type ToolSet = (typeof TOOL_SETS)[number];
+
+export function parseToolSet(name: string | undefined): ToolSet {
+  const toolSet = TOOL_SETS.find((known) => known === (name || 'default').toLowerCase());
+  if (toolSet) return toolSet;
+  throw new AgentMailError('invalid_input', `${quote(name ?? '')} is no list of tools; use worker, default or all.`);
+}
+
+export function listTools(toolSet: ToolSet, defaults?: Defaults): ListedTool[] {
+  return tools
+    .filter((tool) => TOOL_SETS.indexOf(tool.listing) <= TOOL_SETS.indexOf(toolSet))
+    .map((tool) => describeTool(tool, defaults));
+}
+
+function describeTool(tool: Tool, defaults?: Defaults): ListedTool {
+  const required = tool.arguments.filter(({ name, required }) => required && !defaultFor(tool, name, defaults));
+  return {
+    name: tool.name,
+    description: tool.description,
+    inputSchema: {
+      type: 'object',
+      properties: Object.fromEntries(
+        tool.arguments.map((argument) => [argument.name, describeArgument(tool, argument)]),
+      ),
+      ...(required.length > 0 && { required: required.map(({ name }) => name) }),
+    },
+    ...(tool.readOnly && { annotations: { readOnlyHint: true } }),
+  };
+}
+
+/** Only the keywords that every model provider accepts: one schema that is refused can fail all requests. */
+function describeArgument(tool: Tool, argument: Argument) {
+  const { name, type, itemType = 'string', description, schema } = argument;
+  const values = choicesOf(argument);
+  const choices = values && { enum: values };
+  // Some hosts drop the `default` keyword, and a flag is assumed off unless it says otherwise.
+  const text = description ?? (schema.default === true ? 'True by default' : undefined);
+  // The project's key is explained once, on the tool with which a session starts.
+  const isRepeated = name === 'project_key' && tool.name !== 'register_agent';
+  return {
+    type,
+    ...(type === 'array' ? { items: { type: itemType, ...choices } } : choices),
+    ...(text && !isRepeated && { description: text }),
+  };
+}

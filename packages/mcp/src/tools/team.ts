@@ -1,0 +1,31 @@
+import { fitRows } from '../results/page.ts';
+import { RESULT_BUDGET } from '../results/shrink.ts';
+import { invoke } from '../tool.ts';
+import type { ParticularsByOperation } from './operation-tool.ts';
+
+export const teamParticulars: ParticularsByOperation = {
+  // Subagents share their parent's process, so a default name would make them all one agent.
+  register_agent: { actor: undefined, ownName: undefined, noticeFor: ({ name }) => name },
+
+  whois: { ownName: 'agent_name' },
+
+  // The caller is often not the one who is retired, and would take that agent's mail for its own.
+  retire_agent: { narrowedBy: ['agent_name'], noticeFor: () => undefined },
+
+  request_shutdown: { narrowedBy: ['to'] },
+
+  read_events: {
+    async run(input, call) {
+      const page = await invoke('read_events', input, call);
+      // Room is left for the page's own fields, so that the rows are not cut again after the cursor is set.
+      const { rows, truncated } = fitRows(page.events, call, RESULT_BUDGET - 200);
+      if (!truncated) return { value: page };
+      const rest = rows.length < page.events.length && {
+        next_cursor: rows.at(-1)?.cursor,
+        has_more: true,
+        read_rest: 'Call again with next_cursor as after.',
+      };
+      return { value: { ...page, events: rows, truncated, ...rest } };
+    },
+  },
+};
