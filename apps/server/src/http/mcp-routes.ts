@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import type { Client } from '@agent-mail/client';
 import { createHttpEndpoint, errorAnswer, type HttpAnswer } from '@agent-mail/mcp';
 import { AgentMailError } from '@agent-mail/protocol';
@@ -26,9 +27,20 @@ function abortOnDisconnect({ raw: response }: FastifyReply): AbortController {
   return abort;
 }
 
+/** After an aborted call `fetch` opens a spare connection, and Node does not count a never used one as idle. */
+function dropUnusedConnectionsOnClose(app: FastifyInstance): void {
+  const sockets = new Set<Socket>();
+  app.server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  app.addHook('preClose', async () => {
+    app.server.on('connection', (socket: Socket) => socket.destroy());
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  });
+}
+
 export function registerMcpRoutes(app: FastifyInstance, { version, clientFor }: McpRouteOptions): void {
   const endpoint = createHttpEndpoint(version);
   app.addHook('preClose', () => endpoint.close());
+  dropUnusedConnectionsOnClose(app);
 
   app.register(async (scope) => {
     // A body that cannot be read is refused in JSON-RPC. Access is refused as on every other route.
