@@ -31,3 +31,7 @@ export function addMicroseconds(instant: Instant, micros: number): Instant {
 export function addSeconds(instant: Instant, seconds: number): Instant {
   return addMicroseconds(instant, Math.round(seconds * 1e6));
 }
+
+export function earlierOf(a: Instant, b: Instant): Instant {
+  return [a, b].sort()[0] ?? a;
+}

@@ -51,21 +51,27 @@ function isPastLimit(issue: Issue): boolean {
   return issue.code === 'custom' && issue.params?.code === 'too_large';
 }
 
-/** Refuses what no field allows before the schema spends time or stack on it. */
-function checkBounds(value: unknown, depth: number): void {
+export function checkJsonDepth(value: unknown, levels: number): void {
   if (value === null || typeof value !== 'object') return;
-  if (depth > LIMITS.jsonDepth) {
+  if (levels === 0) {
     throw new AgentMailError('too_large', `The JSON is nested deeper than ${LIMITS.jsonDepth} levels; flatten it.`);
   }
-  if (depth === 2 && Array.isArray(value) && value.length > LIMITS.checkedFiles) {
-    throw new AgentMailError('too_large', `A list has ${value.length} entries; send fewer at a time.`);
+  for (const item of Object.values(value)) checkJsonDepth(item, levels - 1);
+}
+
+/** Refuses a list that no field allows, before the schema spends time on each entry. */
+function checkListLengths(input: unknown): void {
+  for (const [field, value] of Object.entries(input ?? {})) {
+    if (Array.isArray(value) && value.length > LIMITS.checkedFiles) {
+      throw new AgentMailError('too_large', `${quote(field)} has ${value.length} entries; send fewer at a time.`);
+    }
   }
-  for (const item of Object.values(value)) checkBounds(item, depth + 1);
 }
 
 /** The input with its defaults, or an `AgentMailError` that names each wrong field. */
 export function validate<Schema extends z.ZodObject>(schema: Schema, input: unknown): z.output<Schema> {
-  checkBounds(input, 1);
+  checkListLengths(input);
+  checkJsonDepth(input, LIMITS.jsonDepth);
   const result = schema.safeParse(input, { error: explain });
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, 5);

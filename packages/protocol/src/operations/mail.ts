@@ -89,7 +89,7 @@ export const mailOperations = {
     }),
     output: pageOf(InboxMessage).extend({
       order: z.enum(['newest_first', 'oldest_first']),
-      newest_unread: MessageHeader.optional().describe('Given when a wait runs out'),
+      newest_unread: InboxMessage.optional().describe('Given when a wait runs out'),
     }),
   }),
 

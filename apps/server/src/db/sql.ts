@@ -1,0 +1,35 @@
+import { getTableColumns, type SQL, sql } from 'drizzle-orm';
+import type { PgTable } from 'drizzle-orm/pg-core';
+
+// Each of these is one parameter whatever its size, so a statement's text stays the same and stays prepared.
+
+export const json = (value: unknown): SQL => sql`${JSON.stringify(value)}::text::json`;
+export const texts = (values: readonly string[]): SQL => sql`${sql.param(values)}::text[]`;
+export const integers = (values: readonly number[]): SQL => sql`${sql.param(values)}::bigint[]`;
+
+/** Rows of a table's type, to select from or join. Columns that are left out are null. */
+export function rowsOf<Table extends PgTable>(table: Table, rows: readonly Partial<Table['$inferSelect']>[]): SQL {
+  return sql`json_populate_recordset(null::${table}, ${json(rows)})`;
+}
+
+/** Inserts whole rows. */
+export function insertRows<Table extends PgTable>(table: Table, rows: readonly Table['$inferSelect'][]): SQL {
+  return sql`insert into ${table} select * from ${rowsOf(table, rows)}`;
+}
+
+/** A `set` list for the columns named in `values`, leaving out those that are undefined. */
+export function assign<Table extends PgTable>(table: Table, values: Partial<Table['$inferSelect']>): SQL {
+  const given: Record<string, unknown> = values;
+  const columns = sql.raw(
+    Object.keys(getTableColumns(table))
+      .filter((name) => given[name] !== undefined)
+      .map((name) => `"${name}"`)
+      .join(', '),
+  );
+  return sql`(${columns}) = (select ${columns} from ${rowsOf(table, [values])})`;
+}
+
+/** `and <condition>` when a filter is in use, and otherwise nothing. */
+export function andIf(inUse: unknown, condition: SQL): SQL {
+  return inUse === undefined || inUse === false ? sql.empty() : sql` and ${condition}`;
+}

@@ -1,0 +1,50 @@
+import { AgentMailError, EVENT_TYPES, nameKey, type Output } from '@agent-mail/protocol';
+import type { Handler } from '../call.ts';
+import type { Session } from '../db/session.ts';
+import { type EventRange, latestCursor, selectEvents } from './queries.ts';
+
+/** The newest cursor, once `after` is known to be a place in this project's history. */
+export async function checkCursor(session: Session, projectId: number, after: number): Promise<number> {
+  const latest = await latestCursor(session, projectId);
+  if (after <= latest) return latest;
+  throw new AgentMailError(
+    'invalid_input',
+    `after is ${after}, but this project's newest cursor is ${latest}. Pass a next_cursor that it gave you, or 0.`,
+    { latest_cursor: latest },
+  );
+}
+
+export async function readEventPage(
+  session: Session,
+  projectId: number,
+  range: Omit<EventRange, 'through'>,
+): Promise<Output<'read_events'>> {
+  // The end is fixed first, so that the cursor can pass filtered-out events and still skip nothing.
+  const through = await checkCursor(session, projectId, range.after);
+  const rows = await selectEvents(session, projectId, { ...range, through, limit: range.limit + 1 });
+  const events = rows.slice(0, range.limit);
+  const has_more = rows.length > range.limit;
+  return { events, has_more, next_cursor: has_more ? (events.at(-1)?.cursor ?? range.after) : through };
+}
+
+function expandTypes(asked: string[] | undefined): string[] | undefined {
+  if (!asked?.length) return undefined;
+  return EVENT_TYPES.filter((type) => asked.includes(type) || asked.includes(`${type.split('.')[0]}.*`));
+}
+
+export const readEvents: Handler<'read_events'> = (input, call) => {
+  const types = expandTypes(input.types);
+  const agent = input.agent === undefined ? undefined : nameKey(input.agent);
+  let after = input.after;
+  return call.wait({
+    seconds: input.wait_seconds,
+    wakesOn: (event) =>
+      (!types || types.includes(event.type)) && (agent === undefined || event.agent_name?.toLowerCase() === agent),
+    async attempt() {
+      const page = await readEventPage(call.db, call.project.id, { after, limit: input.limit, types, agent });
+      after = page.next_cursor;
+      return page;
+    },
+    satisfied: (page) => page.events.length > 0,
+  });
+};

@@ -1,0 +1,30 @@
+import type { ProjectEvent } from '@agent-mail/protocol';
+
+/** Remembers that an event of interest has come, so that one between a query and the next wait is not missed. */
+export class Subscription {
+  readonly wakesOn: (event: ProjectEvent) => boolean;
+  readonly close: () => void;
+  #woken = false;
+  #resume?: () => void;
+
+  constructor(wakesOn: (event: ProjectEvent) => boolean, close: () => void) {
+    this.wakesOn = wakesOn;
+    this.close = close;
+  }
+
+  wake = (): void => {
+    this.#woken = true;
+    this.#resume?.();
+  };
+
+  /** Resolves at the next wake-up, or at once if there has been one since the last call. */
+  async next(): Promise<void> {
+    if (!this.#woken) {
+      await new Promise<void>((resolve) => {
+        this.#resume = resolve;
+      });
+    }
+    this.#woken = false;
+    this.#resume = undefined;
+  }
+}

@@ -1,0 +1,42 @@
+import type { ProjectEvent } from '@agent-mail/protocol';
+import type { EventFeed } from './feed.ts';
+
+export interface Wait<Result> {
+  seconds: number;
+  /** The events that may change what `attempt` gives. */
+  wakesOn(event: ProjectEvent): boolean;
+  /** `isLast` is set when its result will be the answer, whatever it is. */
+  attempt(isLast: boolean): Promise<Result>;
+  satisfied(result: Result): boolean;
+}
+
+/** Attempts until satisfied or out of time, and holds no connection in between. A caller who left gets no more tries. */
+export async function waitFor<Result>(
+  feed: EventFeed,
+  projectId: number,
+  signal: AbortSignal | undefined,
+  wait: Wait<Result>,
+): Promise<Result> {
+  if (wait.seconds === 0) return wait.attempt(true);
+
+  const subscription = await feed.subscribe(projectId, wait.wakesOn);
+  let outOfTime = false;
+  const timer = setTimeout(() => {
+    outOfTime = true;
+    subscription.wake();
+  }, wait.seconds * 1000);
+  signal?.addEventListener('abort', subscription.wake);
+  try {
+    for (;;) {
+      const isLast = outOfTime || feed.stopping;
+      const result = await wait.attempt(isLast);
+      if (isLast || wait.satisfied(result)) return result;
+      if (!signal?.aborted) await subscription.next();
+      if (signal?.aborted) return result;
+    }
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', subscription.wake);
+    subscription.close();
+  }
+}

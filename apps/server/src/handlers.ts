@@ -1,0 +1,89 @@
+import type { OperationName, ValidInput } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { listAgents } from './agents/list.ts';
+import { registerAgent } from './agents/register.ts';
+import type { Handler, OpenHandler } from './call.ts';
+import { readEvents } from './events/read.ts';
+import { version } from './installation.ts';
+import { fetchInbox, readMailNotice } from './mail/inbox.ts';
+import { updateReceipts } from './mail/receipts.ts';
+import { searchMessages } from './mail/search/search.ts';
+import { replyMessage, sendMessage } from './mail/send.ts';
+import { summarizeThread } from './mail/summary/summarize.ts';
+import { listThreads, readMessage, readThread } from './mail/threads.ts';
+import { projectStatus } from './oversight/project-status.ts';
+import { answerQuestion, askQuestion } from './oversight/questions.ts';
+import { retireAgent } from './oversight/retire.ts';
+import { revokeReservation } from './oversight/revoke.ts';
+import { acknowledgeShutdown, requestShutdown } from './oversight/shutdown.ts';
+import { reportStatus } from './oversight/status.ts';
+import { whois } from './oversight/whois.ts';
+import { ensureProject } from './projects/ensure.ts';
+import { listProjects, readProject } from './projects/read.ts';
+import { releaseReservations, renewReservations } from './reservations/own.ts';
+import { checkReservations, listReservations } from './reservations/read.ts';
+import { reservePaths } from './reservations/reserve.ts';
+import { claimTask } from './tasks/claim.ts';
+import { createTask, updateTask } from './tasks/edit.ts';
+import { finishTask } from './tasks/finish.ts';
+import { listTasks, readTask } from './tasks/read.ts';
+
+type InProject = Exclude<
+  {
+    [Name in OperationName]: 'project_key' extends keyof ValidInput<Name>
+      ? string extends keyof ValidInput<Name>
+        ? never
+        : Name
+      : never;
+  }[OperationName],
+  'register_agent'
+>;
+
+/** The operations that have no project, or may create theirs. */
+export const openHandlers: { [Name in Exclude<OperationName, InProject>]: OpenHandler<Name> } = {
+  async health_check(_input, { db }) {
+    await db.query(sql`select 1`);
+    return { status: 'ok', version, engine: db.engine.name };
+  },
+  liveness_check: async () => ({ status: 'alive' }),
+  ensure_project: ensureProject,
+  list_projects: listProjects,
+  register_agent: registerAgent,
+};
+
+/** The operations on a project that exists. The compiler holds both tables to the declarations. */
+export const projectHandlers: { [Name in InProject]: Handler<Name> } = {
+  read_project: readProject,
+  list_agents: listAgents,
+  whois,
+  retire_agent: retireAgent,
+  send_message: sendMessage,
+  reply_message: replyMessage,
+  fetch_inbox: fetchInbox,
+  read_mail_notice: readMailNotice,
+  update_receipts: updateReceipts,
+  read_message: readMessage,
+  search_messages: searchMessages,
+  list_threads: listThreads,
+  read_thread: readThread,
+  summarize_thread: summarizeThread,
+  file_reservation_paths: reservePaths,
+  renew_file_reservations: renewReservations,
+  release_file_reservations: releaseReservations,
+  force_release_file_reservation: revokeReservation,
+  list_file_reservations: listReservations,
+  check_file_reservations: checkReservations,
+  create_task: createTask,
+  list_tasks: listTasks,
+  read_task: readTask,
+  update_task: updateTask,
+  claim_task: claimTask,
+  finish_task: finishTask,
+  report_status: reportStatus,
+  ask_question: askQuestion,
+  answer_question: answerQuestion,
+  request_shutdown: requestShutdown,
+  acknowledge_shutdown: acknowledgeShutdown,
+  read_events: readEvents,
+  project_status: projectStatus,
+};

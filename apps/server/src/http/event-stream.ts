@@ -1,0 +1,90 @@
+import {
+  AgentMailError,
+  argumentsOf,
+  EVENT_STREAM_PATH,
+  operations,
+  type ProjectEvent,
+  STREAM_CLOSE,
+  validate,
+} from '@agent-mail/protocol';
+import websocket from '@fastify/websocket';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { WebSocket } from 'ws';
+import type { Services } from '../call.ts';
+import { followEvents } from '../events/follow.ts';
+import { checkCursor } from '../events/read.ts';
+import { inputOf } from './request-input.ts';
+import { routeOf } from './rest-routes.ts';
+
+const StreamInput = operations.read_events.input.pick({ project_key: true, after: true });
+const DECLARED = new Map(argumentsOf({ input: StreamInput }).map((argument) => [argument.name, argument]));
+
+/** Resolves when the kernel has taken the last frame, or the socket has closed. */
+function send(socket: WebSocket, events: ProjectEvent[]): Promise<unknown> {
+  return new Promise((resolve) => {
+    for (const event of events) socket.send(JSON.stringify(event), event === events.at(-1) ? resolve : undefined);
+  });
+}
+
+/** A peer that has stopped reading, or has vanished, answers no ping. It loses nothing: it resumes by cursor. */
+function dropWhenUnresponsive(socket: WebSocket, patienceMs: number): void {
+  let answered = true;
+  socket.on('pong', () => {
+    answered = true;
+  });
+  const timer = setInterval(() => {
+    if (!answered) return socket.terminate();
+    answered = false;
+    socket.ping();
+  }, patienceMs);
+  socket.once('close', () => clearInterval(timer));
+}
+
+async function stream(socket: WebSocket, services: Services, projectId: number, after: number): Promise<void> {
+  const closed = new AbortController();
+  socket.once('close', () => closed.abort());
+  try {
+    for await (const events of followEvents(services, projectId, after, closed.signal)) await send(socket, events);
+    socket.close(STREAM_CLOSE.serverStopping, 'The server is stopping');
+  } catch (error) {
+    socket.close(STREAM_CLOSE.tryAgain, error instanceof AgentMailError ? error.code : 'internal');
+  }
+}
+
+export async function registerEventStream(app: FastifyInstance, services: Services, patienceMs: number): Promise<void> {
+  await app.register(websocket, {
+    options: { maxPayload: 1024 },
+    async preClose() {
+      for (const socket of app.websocketServer.clients) {
+        socket.close(STREAM_CLOSE.serverStopping, 'The server is stopping');
+        // One that is not reading would never finish the closing handshake.
+        setTimeout(() => socket.terminate(), 1000).unref();
+      }
+    },
+  });
+
+  const starts = new WeakMap<FastifyRequest, { projectId: number; after: number }>();
+  app.route({
+    method: 'GET',
+    url: routeOf(EVENT_STREAM_PATH),
+    // Before the upgrade, so that a refusal is an ordinary HTTP problem.
+    async preHandler(request) {
+      const { project_key, after } = validate(StreamInput, inputOf(request, DECLARED));
+      const { id } = await services.projects.require(project_key);
+      await checkCursor(services.db, id, after);
+      starts.set(request, { projectId: id, after });
+    },
+    handler() {
+      throw new AgentMailError(
+        'invalid_input',
+        'This route is a WebSocket. Connect to it as one, or use GET …/events with wait_seconds.',
+      );
+    },
+    wsHandler(socket, request) {
+      const start = starts.get(request);
+      if (!start) return socket.terminate();
+      dropWhenUnresponsive(socket, patienceMs);
+      return stream(socket, services, start.projectId, start.after);
+    },
+  });
+}

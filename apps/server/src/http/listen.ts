@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+import { reasonOf, StartupError } from '../startup-error.ts';
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/** How long the answers that are under way get when the server stops. */
+const DRAIN_MS = 10_000;
+
+function cannotListen({ host, port }: Address, error: unknown): StartupError {
+  const taken = error instanceof Error && 'code' in error && error.code === 'EADDRINUSE';
+  return new StartupError(
+    taken
+      ? `Port ${port} on ${host} is already in use. Stop what listens there, or pass another --port.`
+      : `Cannot listen on ${host} port ${port} (${reasonOf(error)}). Pass another --host or --port.`,
+  );
+}
+
+/** Finds a taken port before the database is opened, which can take seconds and creates files. */
+export async function checkAddress(address: Address): Promise<void> {
+  const probe = createServer((socket) => socket.destroy()).listen(address);
+  await once(probe, 'listening').catch((error) => {
+    throw cannotListen(address, error);
+  });
+  await once(probe.close(), 'close');
+}
+
+/** Resolves with the server's URL. */
+export async function listen(app: FastifyInstance, address: Address): Promise<string> {
+  await app.listen(address).catch((error) => {
+    throw cannotListen(address, error);
+  });
+  const host = address.host.includes(':') ? `[${address.host}]` : address.host;
+  return `http://${host}:${(app.server.address() as AddressInfo).port}`;
+}
+
+/** Stops listening, lets the answers that are under way finish, and closes every connection. */
+export async function drain(app: FastifyInstance): Promise<void> {
+  // Node closes only the connections that are idle at first, not those that fall idle later.
+  const closing = setInterval(() => app.server.closeIdleConnections(), 20);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+  await app.close().finally(() => {
+    clearInterval(closing);
+    clearTimeout(deadline);
+  });
+}

@@ -1,0 +1,59 @@
+import { AgentMailError, type Message, type MessageHeader, type Page } from '@agent-mail/protocol';
+import { type SQL, sql } from 'drizzle-orm';
+import type { Session } from '../db/session.ts';
+import { messages } from './tables.ts';
+
+/** A page ends early once its bodies pass this, so that 500 of the largest cannot exhaust the server. */
+const PAGE_BYTES = 4 * 1024 * 1024;
+
+/** The columns of a message without its body, from the alias `m`. */
+export const HEADER_COLUMNS = sql.raw(`m.id, m.thread_id, m.topic, m.kind, m."from", m."to", m.cc, m.subject,
+  m.importance, m.ack_required, m.reply_to, m.created_ts, m.options`);
+
+export type Stored<Shape extends MessageHeader> = Omit<Shape, 'options'> & { options: string[] | null };
+
+/** Only questions show `options`. */
+export function present<Shape extends MessageHeader>({ options, ...message }: Stored<Shape>): Shape {
+  return (options ? { ...message, options } : message) as unknown as Shape;
+}
+
+export function headerOf({ body_md: _body, ...header }: Message): MessageHeader {
+  return header;
+}
+
+export async function requireMessage(session: Session, projectId: number, id: number): Promise<Message> {
+  const [row] = await session.query<Stored<Message>>(sql`
+    select ${HEADER_COLUMNS}, m.body_md from ${messages} m where m.id = ${id} and m.project_id = ${projectId}`);
+  if (row) return present(row);
+  throw new AgentMailError(
+    'message_not_found',
+    `There is no message ${id} in this project. Take the id from fetch_inbox or search_messages.`,
+  );
+}
+
+export interface PageQuery {
+  /** From, join and where, with the messages as `m`. */
+  source: SQL;
+  /** The column of message ids that the source's index is ordered by. */
+  orderBy: SQL;
+  newestFirst: boolean;
+  limit: number;
+  extraColumns?: SQL;
+  withBodies?: boolean;
+}
+
+export async function selectMessagePage<Shape extends MessageHeader>(
+  session: Session,
+  { source, orderBy, newestFirst, limit, extraColumns = sql.empty(), withBodies = true }: PageQuery,
+): Promise<Page<Shape>> {
+  const order = sql`order by ${orderBy} ${sql.raw(newestFirst ? 'desc' : 'asc')}`;
+  const bytesBefore = sql`sum(octet_length(m.body_md)) over (${order} rows between unbounded preceding and 1 preceding)`;
+  const body = withBodies
+    ? sql`, case when ${bytesBefore} > ${sql.raw(String(PAGE_BYTES))} then null else m.body_md end as body_md`
+    : sql.empty();
+  const rows = await session.query<Stored<Shape> & { body_md?: string | null }>(
+    sql`select ${HEADER_COLUMNS}${body}${extraColumns} ${source} ${order} limit ${limit + 1}`,
+  );
+  const kept = rows.slice(0, limit).filter((row) => row.body_md !== null);
+  return { items: kept.map((row) => present<Shape>(row)), has_more: rows.length > kept.length };
+}

@@ -1,0 +1,77 @@
+import { AgentMailError, type Receipt, type ValidInput } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { requireAgent } from '../agents/roster.ts';
+import { agents } from '../agents/tables.ts';
+import type { Handler } from '../call.ts';
+import type { Session } from '../db/session.ts';
+import { integers } from '../db/sql.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import type { Addressee } from './post.ts';
+import { type DeliveryRow, deliveries } from './tables.ts';
+
+type ReceiptState = ValidInput<'update_receipts'>['state'];
+
+const COLUMN = { delivered: 'delivered_ts', read: 'read_ts', acknowledged: 'ack_ts' } as const;
+
+function selectDeliveries(tx: ProjectWrite, agent: Addressee, messageIds: number[]): Promise<DeliveryRow[]> {
+  return tx.query(sql`
+    select * from ${deliveries} where agent_id = ${agent.id} and message_id = any(${integers(messageIds)}) order by message_id`);
+}
+
+/** Sets the stamp, and those before it, where they are missing. Returns on how many it was. */
+function stamp(tx: ProjectWrite, agent: Addressee, copies: DeliveryRow[], state: ReceiptState): number {
+  const due = copies.filter((copy) => !copy[COLUMN[state]]);
+  if (due.length === 0) return 0;
+  const newlyRead = state === 'delivered' ? [] : due.filter((copy) => !copy.read_ts);
+  const newlyDelivered = due.filter((copy) => !copy.delivered_ts);
+  tx.write(sql`
+    with stamped as (
+      update ${deliveries} set delivered_ts = coalesce(delivered_ts, ${tx.now}),
+        read_ts = coalesce(read_ts, ${state === 'delivered' ? null : tx.now}),
+        ack_ts = coalesce(ack_ts, ${state === 'acknowledged' ? tx.now : null})
+      where agent_id = ${agent.id} and message_id = any(${integers(due.map((copy) => copy.message_id))}))
+    update ${agents}
+    set unread_count = unread_count - ${newlyRead.length}, undelivered_count = undelivered_count - ${newlyDelivered.length}
+    where id = ${agent.id}`);
+  tx.changed = true;
+  if (state !== 'delivered') for (const { message_id } of due) tx.emit(`message.${state}`, agent.name, { message_id });
+  return due.length;
+}
+
+export async function acknowledgeIfReceived(
+  tx: ProjectWrite,
+  agentName: string,
+  ...messageIds: number[]
+): Promise<void> {
+  const agent = await requireAgent(tx, tx.projectId, agentName);
+  stamp(tx, agent, await selectDeliveries(tx, agent, messageIds), 'acknowledged');
+}
+
+export const updateReceipts: Handler<'update_receipts'> = (input, call) =>
+  call.write(async (tx) => {
+    const agent = await requireAgent(tx, tx.projectId, input.agent_name);
+    const copies = await selectDeliveries(tx, agent, input.message_ids);
+    const received = new Set(copies.map((copy) => copy.message_id));
+    const missing = input.message_ids.filter((id) => !received.has(id));
+    if (missing.length > 0) {
+      throw new AgentMailError(
+        'message_not_found',
+        `The inbox of ${agent.name} has no message ${missing.slice(0, 10).join(', ')}, so nothing was marked. Take the ids from fetch_inbox.`,
+        { message_ids: missing },
+      );
+    }
+    return { updated: stamp(tx, agent, copies, input.state) };
+  });
+
+/** The receipts of each of the messages. */
+export async function selectReceipts(session: Session, messageIds: number[]): Promise<Map<number, Receipt[]>> {
+  const rows = await session.query<DeliveryRow & { agent_name: string }>(sql`
+    select d.*, a.name as agent_name from ${deliveries} d join ${agents} a on a.id = d.agent_id
+    where d.message_id = any(${integers(messageIds)}) order by a.id`);
+  const receipts = new Map(messageIds.map((id) => [id, [] as Receipt[]]));
+  for (const { message_id, agent_name, delivered_ts, read_ts, ack_ts, accepted, reason } of rows) {
+    const answer = accepted === null ? {} : { accepted, reason };
+    receipts.get(message_id)?.push({ agent_name, delivered_ts, read_ts, ack_ts, ...answer });
+  }
+  return receipts;
+}

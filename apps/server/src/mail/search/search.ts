@@ -1,0 +1,69 @@
+import type { Message } from '@agent-mail/protocol';
+import { type SQL, sql } from 'drizzle-orm';
+import type { Handler } from '../../call.ts';
+import type { Session } from '../../db/session.ts';
+import { integers, json, texts } from '../../db/sql.ts';
+import { headerOf, selectMessagePage } from '../messages.ts';
+import { messages } from '../tables.ts';
+import { parseQuery, type Query, type Term } from './query.ts';
+import { snippetOf } from './snippet.ts';
+
+/** A common word fills its page from this many of the newest messages, and is never looked up in the index. */
+const RECENT = 1000;
+
+/** Matches when no term fails. The terms travel as one parameter, so any query shares one prepared statement. */
+function matchesAll(terms: SQL): SQL {
+  return sql`not exists (
+    select from json_to_recordset(${terms}) t(negated boolean, needles text[], literal text)
+    where t.negated = coalesce(strpos(subject, t.literal) + strpos(body_md, t.literal) > 0,
+      not exists (select from unnest(t.needles) needle where strpos(words, needle) = 0)))`;
+}
+
+function needlesOf({ negated, entries, phrase, literal }: Term) {
+  return { negated, literal, needles: [...entries.map((entry) => ` ${entry} `), ...(phrase ? [phrase] : [])] };
+}
+
+async function findIds(session: Session, projectId: number, terms: Term[], beforeId: number, limit: number) {
+  const matches = matchesAll(json(terms.map(needlesOf)));
+  const recent = await session.query<{ id: number }>(sql`
+    select id from (
+      select id, words, subject, body_md from ${messages} where project_id = ${projectId} and id < ${beforeId}
+      order by id desc limit ${sql.raw(String(RECENT))}) recent
+    where ${matches} order by id desc limit ${limit}`);
+  if (recent.length === limit) return recent;
+
+  const entries = terms.flatMap((term) => (term.negated ? [] : term.entries));
+  // `offset 0` keeps the planner from walking all messages in id order in the hope of an early match.
+  const candidates =
+    entries.length > 0
+      ? sql`(select * from ${messages} where string_to_array(words, ' ') @> ${texts(entries)} offset 0) indexed`
+      : sql`${messages}`;
+  return session.query<{ id: number }>(sql`
+    select id from ${candidates} where project_id = ${projectId} and id < ${beforeId} and ${matches}
+    order by id desc limit ${limit}`);
+}
+
+async function newestMatches(session: Session, projectId: number, query: Query, beforeId: number, limit: number) {
+  const ids = new Set<number>();
+  for (const group of query.groups.length > 0 ? query.groups : [[]]) {
+    for (const { id } of await findIds(session, projectId, [...query.filters, ...group], beforeId, limit)) ids.add(id);
+  }
+  return [...ids].sort((a, b) => b - a).slice(0, limit);
+}
+
+export const searchMessages: Handler<'search_messages'> = async (input, { db, project }) => {
+  const query = parseQuery(input.query ?? '');
+  const ids = await newestMatches(db, project.id, query, input.before_id ?? Number.MAX_SAFE_INTEGER, input.limit + 1);
+  const page = await selectMessagePage<Message>(db, {
+    source: sql`from ${messages} m where m.id = any(${integers(ids)})`,
+    orderBy: sql`m.id`,
+    newestFirst: true,
+    limit: input.limit,
+  });
+  const phrases = query.groups.flat().flatMap(({ negated, shown }) => (negated || shown.length === 0 ? [] : [shown]));
+  const items = page.items.map((message) => ({
+    ...headerOf(message),
+    snippet: snippetOf(message.body_md, phrases.slice(0, 8)),
+  }));
+  return { items, has_more: page.has_more };
+};

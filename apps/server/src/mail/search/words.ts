@@ -1,0 +1,77 @@
+/**
+ * How text becomes searchable. Postgres's own parser takes `src/auth/session.ts` for one word and Japanese for none,
+ * so a message's `words` column is made here: its words in order between spaces, then its tags. The index holds
+ * each entry; a phrase is found by its words and confirmed by substring.
+ */
+import { nameKey } from '@agent-mail/protocol';
+
+/** Scripts that are written without spaces, and pictures: each character is a word. */
+const SINGLE = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー\p{Extended_Pictographic}`;
+const WORD = new RegExp(String.raw`[${SINGLE}]|[[\p{L}\p{N}]--[${SINGLE}]][[\p{L}\p{N}\p{M}]--[${SINGLE}]]*`, 'gv');
+const ASCII_WORD = /[a-z0-9]+/g;
+const LONGEST_WORD = 64;
+/** Keeps a phrase from running on into the next field. */
+const FIELD_END = '|';
+
+const isAscii = (text: string) => !/[^\0-\x7f]/.test(text);
+
+export function fold(text: string): string {
+  if (isAscii(text)) return text.toLowerCase();
+  return text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .toLowerCase()
+    .replaceAll('ς', 'σ')
+    .normalize('NFC');
+}
+
+export interface Words {
+  words: string[];
+  /** Neighbours with no space between, as in `bd-7`. They find by index what two common words cannot. */
+  pairs: string[];
+}
+
+export function splitWords(text: string): Words {
+  const folded = fold(text);
+  const pattern = isAscii(folded) ? ASCII_WORD : WORD;
+  const words: string[] = [];
+  const pairs: string[] = [];
+  for (const run of folded.split(/\s+/)) {
+    let previous: string | undefined;
+    for (const match of run.match(pattern) ?? []) {
+      const word = match.length > LONGEST_WORD ? match.slice(0, LONGEST_WORD).toWellFormed() : match;
+      if (previous) pairs.push(`${previous}_${word}`);
+      words.push(word);
+      previous = word;
+    }
+  }
+  return { words, pairs };
+}
+
+export type TagField = 'from' | 'to' | 'thread' | 'topic';
+
+export function tag(field: TagField, value: string): string {
+  const key = field === 'from' || field === 'to' ? nameKey(value) : value.toLowerCase();
+  return `${field}:${key.replaceAll('%', '%25').replaceAll(' ', '%20')}`;
+}
+
+interface Searchable {
+  subject: string;
+  body_md: string;
+  thread_id: string;
+  topic: string | null;
+  from: string;
+}
+
+export function wordsOf(message: Searchable, recipients: string[]): string {
+  const fields = [message.subject, message.body_md, message.thread_id].map(splitWords);
+  const entries = [
+    ...fields.flatMap(({ words }) => [words.join(' '), FIELD_END]),
+    [...new Set(fields.flatMap(({ pairs }) => pairs))].join(' '),
+    tag('from', message.from),
+    ...recipients.map((name) => tag('to', name)),
+    tag('thread', message.thread_id),
+    message.topic === null ? '' : tag('topic', message.topic),
+  ];
+  return ` ${entries.filter(Boolean).join(' ')} `;
+}

@@ -1,0 +1,75 @@
+import type { Message, MessageWithReceipts, Page, Thread } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import type { Handler } from '../call.ts';
+import { type Session, toPage } from '../db/session.ts';
+import { andIf } from '../db/sql.ts';
+import { requireMessage, selectMessagePage } from './messages.ts';
+import { selectQuestionStates } from './questions.ts';
+import { selectReceipts } from './receipts.ts';
+import { messages, threads } from './tables.ts';
+
+const THREAD_COLUMNS = sql.raw('thread_id, subject, participants, message_count, last_message_id, last_ts');
+
+export async function findThread(session: Session, projectId: number, threadId: string): Promise<Thread | undefined> {
+  const [thread] = await session.query<Thread>(sql`
+    select ${THREAD_COLUMNS} from ${threads} where project_id = ${projectId} and thread_id = ${threadId}`);
+  return thread;
+}
+
+export const listThreads: Handler<'list_threads'> = async (input, { db, project }) => {
+  const rows = await db.query<Thread>(sql`
+    select ${THREAD_COLUMNS} from ${threads}
+    where project_id = ${project.id} ${andIf(input.before_id, sql`last_message_id < ${input.before_id}`)}
+    order by last_message_id desc limit ${input.limit + 1}`);
+  return toPage(rows, input.limit);
+};
+
+interface ThreadRange {
+  thread_id: string;
+  limit: number;
+  after_id?: number;
+  before_id?: number;
+}
+
+/** Oldest first. With `before_id` alone the page is the one that ends there, so that paging back skips nothing. */
+export async function selectThreadPage(
+  session: Session,
+  projectId: number,
+  range: ThreadRange,
+): Promise<Page<Message>> {
+  const backwards = range.before_id !== undefined && range.after_id === undefined;
+  const page = await selectMessagePage<Message>(session, {
+    source: sql`
+      from ${messages} m where m.project_id = ${projectId} and m.thread_id = ${range.thread_id}
+        ${andIf(range.after_id, sql`m.id > ${range.after_id}`)} ${andIf(range.before_id, sql`m.id < ${range.before_id}`)}`,
+    orderBy: sql`m.id`,
+    newestFirst: backwards,
+    limit: range.limit,
+  });
+  if (backwards) page.items.reverse();
+  return page;
+}
+
+async function withReceipts(session: Session, list: Message[]): Promise<MessageWithReceipts[]> {
+  const ids = list.map(({ id }) => id);
+  const questionIds = list.filter(({ kind }) => kind === 'question').map(({ id }) => id);
+  const [receipts, states] = await Promise.all([
+    selectReceipts(session, ids),
+    selectQuestionStates(session, questionIds),
+  ]);
+  return list.map((message) => ({
+    ...message,
+    receipts: receipts.get(message.id) ?? [],
+    question: states.get(message.id),
+  }));
+}
+
+export const readThread: Handler<'read_thread'> = async (input, { db, project }) => {
+  const page = await selectThreadPage(db, project.id, input);
+  return input.include_receipts ? { ...page, items: await withReceipts(db, page.items) } : page;
+};
+
+export const readMessage: Handler<'read_message'> = async (input, { db, project }) => {
+  const [message] = await withReceipts(db, [await requireMessage(db, project.id, input.message_id)]);
+  return message as MessageWithReceipts;
+};

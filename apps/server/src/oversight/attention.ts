@@ -1,0 +1,120 @@
+import { type Attention, addSeconds, type Instant, shorten } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { livenessOf, type SeenAgent } from '../agents/liveness.ts';
+import { agents } from '../agents/tables.ts';
+import type { Call } from '../call.ts';
+import type { Session } from '../db/session.ts';
+import { texts } from '../db/sql.ts';
+import { selectOpenQuestions } from '../mail/questions.ts';
+import { deliveries, messages } from '../mail/tables.ts';
+import { reservations } from '../reservations/tables.ts';
+import { titleOf } from '../tasks/queries.ts';
+import { type TaskRow, tasks } from '../tasks/tables.ts';
+
+const DETAIL_LENGTH = 1000;
+/** Some teams never acknowledge anything, and their whole history must not bury the rest. */
+const OVERDUE_PER_AGENT = 10;
+
+/** The agents that others would wait for in vain: those in progress, or holding a task or files. */
+export async function thoseWithWork(session: Session, projectId: number, some: SeenAgent[]): Promise<SeenAgent[]> {
+  if (some.length === 0) return [];
+  const holders = await session.query<{ name: string }>(sql`
+    select name from unnest(${texts(some.map(({ name }) => name))}) name
+    where exists(select from ${tasks} where project_id = ${projectId} and status = 'in_progress' and owner = name)
+      or exists(select from ${reservations} where project_id = ${projectId} and agent_name = name
+        and released_ts is null and expires_ts > statement_timestamp())`);
+  const holding = new Set(holders.map(({ name }) => name));
+  return some.filter(({ name, state }) => state === 'in_progress' || holding.has(name));
+}
+
+async function ofAgents({ db, project, staleSeconds }: Call, roster: SeenAgent[]): Promise<Attention[]> {
+  const blocked = roster.filter(({ state }) => state === 'blocked');
+  const stale = await thoseWithWork(
+    db,
+    project.id,
+    roster.filter((agent) => livenessOf(agent, staleSeconds) === 'stale'),
+  );
+  return [
+    ...blocked.map(({ name, reason, state_ts }) => ({
+      kind: 'blocked' as const,
+      agent_name: name,
+      detail: reason ?? '',
+      since_ts: state_ts,
+    })),
+    ...stale.map(({ name, stage, last_active_ts }) => ({
+      kind: 'stale' as const,
+      agent_name: name,
+      detail: `Silent for over ${staleSeconds} s with work in hand${stage ? `, at the stage ${stage}` : ''}`,
+      since_ts: addSeconds(last_active_ts, staleSeconds),
+    })),
+  ];
+}
+
+async function ofQuestions({ db, project }: Call): Promise<Attention[]> {
+  const open = await selectOpenQuestions(db, project.id, {
+    body: sql`left(m.body_md, ${DETAIL_LENGTH + 2})`,
+    where: sql`true`,
+  });
+  return open.map(({ id, hil, from, to, body_md, options, thread_id, created_ts }) => ({
+    kind: hil ? 'hil' : 'question',
+    agent_name: from,
+    detail: body_md,
+    since_ts: created_ts,
+    question_id: id,
+    thread_id,
+    to,
+    options,
+  }));
+}
+
+async function ofOverdueAcks({ db, project }: Call): Promise<Attention[]> {
+  const rows = await db.query<{
+    name: string;
+    id: number;
+    from: string;
+    subject: string;
+    thread_id: string;
+    created_ts: Instant;
+  }>(sql`
+    select a.name, m.id, m."from", m.subject, m.thread_id, m.created_ts
+    from ${agents} a, lateral (
+      select message_id from ${deliveries} where agent_id = a.id and ack_required and ack_ts is null
+      order by message_id limit ${sql.raw(String(OVERDUE_PER_AGENT))}) d,
+      lateral (select * from ${messages} where id = d.message_id offset 0) m
+    where a.project_id = ${project.id} and a.retired_ts is null and m.created_ts < statement_timestamp() - interval '30 minutes'`);
+  return rows.map(({ name, id, from, subject, thread_id, created_ts }) => ({
+    kind: 'overdue_ack',
+    agent_name: name,
+    detail: `Has not acknowledged a message from ${from}: ${subject}`,
+    since_ts: created_ts,
+    message_id: id,
+    thread_id,
+  }));
+}
+
+async function ofFailedTasks({ db, project }: Call): Promise<Attention[]> {
+  const failed = await db.query<Pick<TaskRow, 'id' | 'subject' | 'owner' | 'creator' | 'error' | 'updated_ts'>>(sql`
+    select id, subject, owner, creator, left(error, ${DETAIL_LENGTH}) as error, updated_ts from ${tasks}
+    where project_id = ${project.id} and status = 'failed' order by id limit 500`);
+  return failed.map((task) => ({
+    kind: 'task_failed',
+    agent_name: task.owner ?? task.creator,
+    detail: `${titleOf(task)} failed${task.error ? `: ${task.error}` : ''}`,
+    since_ts: task.updated_ts,
+    task_id: task.id,
+  }));
+}
+
+/** What holds the project up now, longest first. `roster` is its unretired agents. */
+export async function listAttention(call: Call, roster: SeenAgent[]): Promise<Attention[]> {
+  const lists = await Promise.all([
+    ofAgents(call, roster),
+    ofQuestions(call),
+    ofOverdueAcks(call),
+    ofFailedTasks(call),
+  ]);
+  return lists
+    .flat()
+    .map((item) => ({ ...item, detail: shorten(item.detail, DETAIL_LENGTH) }))
+    .sort((a, b) => (a.since_ts < b.since_ts ? -1 : Number(a.since_ts > b.since_ts)));
+}

@@ -1,0 +1,60 @@
+import { sql } from 'drizzle-orm';
+import { presentAgent, type SeenAgent } from '../agents/liveness.ts';
+import { requireRegisteredAgent, updateAgent } from '../agents/roster.ts';
+import type { Handler } from '../call.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import { closeQuestion, selectOpenQuestionsOf } from '../mail/questions.ts';
+import { sendSystemMail } from '../mail/system-mail.ts';
+import { endReservations } from '../reservations/ending.ts';
+import { endInterestsOf } from '../reservations/interests.ts';
+import { selectHeldBy } from '../reservations/queries.ts';
+import { requeue, settleLeases, tellOfLoss } from '../tasks/leases.ts';
+import { selectOwnedBy } from '../tasks/queries.ts';
+import { tasks } from '../tasks/tables.ts';
+
+/** Nobody else can claim a task that is assigned to the retired agent, so its creator must hear of it. */
+async function tellOfStrandedTasks(tx: ProjectWrite, name: string): Promise<void> {
+  const stranded = await tx.query<{ creator: string; ids: number[] }>(sql`
+    select creator, array_agg(id order by id) as ids from ${tasks}
+    where project_id = ${tx.projectId} and status = 'pending' and assignee = ${name} and creator <> ${name} group by creator`);
+  await sendSystemMail(
+    tx,
+    stranded.map(({ creator, ids }) => ({
+      to: [creator],
+      subject: `${name} has retired with tasks assigned to it`,
+      body: `Task ${ids.join(', ')} is still assigned to ${name}. Reassign or cancel it with update_task.`,
+    })),
+  );
+}
+
+/** Frees all that an agent holds and withdraws its questions. Its mail stays. */
+export async function retire(tx: ProjectWrite, agent: SeenAgent): Promise<SeenAgent> {
+  if (agent.retired_ts) return agent;
+  const { name } = agent;
+  await settleLeases(tx);
+  const [held, owned, questions] = await Promise.all([
+    selectHeldBy(tx, tx.projectId, name, tx.now),
+    selectOwnedBy(tx, tx.projectId, name, tx.now),
+    selectOpenQuestionsOf(tx, name),
+  ]);
+  endInterestsOf(tx, name);
+  endReservations(tx, held, { cause: 'released', note: `${name} retired` });
+  for (const question of questions) closeQuestion(tx, question, 'withdrawn');
+  for (const task of owned) {
+    await requeue(tx, task, 'retired');
+    await tellOfLoss(tx, task, 'is pending again', `${name} has retired.`);
+  }
+  await tellOfStrandedTasks(tx, name);
+
+  const unfinished = agent.state !== 'completed' && agent.state !== 'failed';
+  tx.emit('agent.retired', name, {});
+  return updateAgent(tx, agent.id, {
+    retired_ts: tx.now,
+    ...(unfinished && { state: 'idle', reason: null, state_ts: tx.now }),
+  });
+}
+
+export const retireAgent: Handler<'retire_agent'> = (input, call) =>
+  call.write(async (tx) =>
+    presentAgent(await retire(tx, await requireRegisteredAgent(tx, input.agent_name)), call.staleSeconds),
+  );

@@ -1,0 +1,75 @@
+/**
+ * Announces what has run out or gone stale. Nothing depends on it to be correct, since queries go by the clock. It
+ * works under the project's lock, so any number of servers may run it and each thing is announced once.
+ */
+import { sql } from 'drizzle-orm';
+import { newlyStale, SEEN_AGENT, type SeenAgent } from '../agents/liveness.ts';
+import { agents } from '../agents/tables.ts';
+import type { Services } from '../call.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import type { Log } from '../log.ts';
+import { sendSystemMail } from '../mail/system-mail.ts';
+import { forgetOldKeys } from '../projects/idempotency.ts';
+import { type Repeating, repeat } from '../repeat.ts';
+import { settleInterests } from '../reservations/interests.ts';
+import { interests, reservations } from '../reservations/tables.ts';
+import { settleLeases } from '../tasks/leases.ts';
+import { tasks } from '../tasks/tables.ts';
+import { thoseWithWork } from './attention.ts';
+
+/** Leaves room for a busy line within the two seconds in which an expiry is to be announced. */
+const SWEEP_MS = 500;
+const FORGET_KEYS_MS = 5000;
+
+async function announceStale(tx: ProjectWrite, staleSeconds: number): Promise<void> {
+  const stale = await tx.query<SeenAgent>(sql`
+    update ${agents} set stale_announced = true where project_id = ${tx.projectId} and ${newlyStale(staleSeconds)}
+    returning ${SEEN_AGENT}`);
+  for (const { name, last_active_ts } of stale) tx.emit('agent.stale', name, { last_active_ts });
+
+  const working = await thoseWithWork(tx, tx.projectId, stale);
+  const unfinished = stale.filter(
+    (agent) => working.includes(agent) || (agent.state !== 'completed' && agent.state !== 'failed'),
+  );
+  await sendSystemMail(
+    tx,
+    unfinished.map(({ name, supervisor, state, last_active_ts }) => ({
+      to: supervisor ? [supervisor] : [],
+      subject: `${name} has gone stale`,
+      body: `${name} has been silent since ${last_active_ts}, in the state ${state}. whois shows what it holds, and retire_agent frees it.`,
+    })),
+  );
+}
+
+export async function sweep({ db, writer, staleSeconds }: Services): Promise<void> {
+  const due = await db.query<{ project_id: number }>(sql`
+    select project_id from ${reservations} where released_ts is null and expires_ts <= statement_timestamp()
+    union select project_id from ${tasks} where status = 'in_progress' and lease_expires_ts <= statement_timestamp()
+    union select project_id from ${interests} where least(expires_ts, waiting_until) <= statement_timestamp()
+    union select project_id from ${agents} where ${newlyStale(staleSeconds)}`);
+  const failures: unknown[] = [];
+  for (const { project_id } of due) {
+    // One project's trouble must not hold up the news in the others.
+    await writer
+      .write(project_id, async (tx) => {
+        await announceStale(tx, staleSeconds);
+        await settleLeases(tx);
+        settleInterests(tx);
+      })
+      .catch((error) => failures.push(error));
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
+export function startSweeper(services: Services, log: Log): Repeating {
+  const onError = (error: unknown) => log.warn({ err: error }, 'A sweep failed; it will be tried again');
+  const jobs = [
+    repeat(SWEEP_MS, () => sweep(services), onError),
+    repeat(FORGET_KEYS_MS, () => forgetOldKeys(services.db), onError),
+  ];
+  return {
+    async stop() {
+      await Promise.all(jobs.map((job) => job.stop()));
+    },
+  };
+}

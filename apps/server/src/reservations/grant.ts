@@ -1,0 +1,109 @@
+import { MAX_EXPANSIONS, type Pattern, patternKey } from '@agent-mail/paths';
+import { AgentMailError, type Instant } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { one } from '../db/session.ts';
+import { insertRows, rowsOf } from '../db/sql.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import type { Wish } from './conflicts.ts';
+import { eventFacts } from './ending.ts';
+import { announceFreed, endInterestsMet, selectInterests } from './interests.ts';
+import { type ReservationRow, reservations } from './tables.ts';
+
+export interface Terms {
+  expires_ts: Instant;
+  reason?: string;
+  task_id?: number;
+  /** How each pattern was spelled, by its cleaned text. */
+  requested?: Map<string, string>;
+}
+
+/** Each pattern once, in its first spelling. */
+export function distinctPatterns(patterns: Pattern[]): Pattern[] {
+  const byKey = new Map<string, Pattern>();
+  for (const pattern of patterns)
+    if (!byKey.has(patternKey(pattern.text))) byKey.set(patternKey(pattern.text), pattern);
+  return [...byKey.values()];
+}
+
+function selectAllowance(tx: ProjectWrite, agentName: string, count: number) {
+  return one(
+    tx.query<{ held: number; ids: string[] }>(sql`
+      select array(select nextval('agent_mail.reservations_id_seq')::text from generate_series(1, ${count}::int)) as ids,
+        (select coalesce(sum(alternatives), 0) from ${reservations}
+          where project_id = ${tx.projectId} and agent_name = ${agentName} and released_ts is null) as held`),
+  );
+}
+
+export function saveTerms(tx: ProjectWrite, rows: ReservationRow[]): void {
+  if (rows.length === 0) return;
+  tx.write(sql`
+    update ${reservations} r
+    set exclusive = n.exclusive, ever_exclusive = n.ever_exclusive, reason = n.reason, expires_ts = n.expires_ts
+    from ${rowsOf(reservations, rows)} n where r.id = n.id`);
+}
+
+/**
+ * Gives the patterns to an agent, once nothing in `live` clashes with them and expiries are settled. A pattern that it
+ * holds already keeps its reservation. A task's reservations stand apart, since they end with the task.
+ */
+export async function grant(
+  tx: ProjectWrite,
+  wish: Wish,
+  live: ReservationRow[],
+  terms: Terms,
+): Promise<ReservationRow[]> {
+  const { agentName, patterns, exclusive } = wish;
+  if (patterns.length === 0) return [];
+  const reusable = live.filter((row) => row.agent_name === agentName && row.task_id === null && !terms.task_id);
+  const own = new Map(reusable.map((row) => [patternKey(row.path_pattern), row]));
+  const fresh = patterns.filter(({ text }) => !own.has(patternKey(text)));
+  const [{ held, ids }, interests] = await Promise.all([
+    selectAllowance(tx, agentName, fresh.length),
+    selectInterests(tx, agentName),
+  ]);
+  const total = fresh.reduce((sum, { alternatives }) => sum + alternatives, held);
+  if (total > MAX_EXPANSIONS) {
+    throw new AgentMailError(
+      'too_large',
+      `${agentName} would hold ${total} patterns, and the limit is ${MAX_EXPANSIONS}. Release some, or reserve their folders instead.`,
+    );
+  }
+
+  const added: ReservationRow[] = [];
+  const changed: ReservationRow[] = [];
+  const granted = patterns.map(({ text, anchor, alternatives }) => {
+    const old = own.get(patternKey(text));
+    const row: ReservationRow = {
+      ...(old ?? {
+        id: Number(ids[added.length]),
+        project_id: tx.projectId,
+        agent_name: agentName,
+        path_pattern: text,
+        requested_pattern: terms.requested?.get(text) ?? text,
+        anchor,
+        alternatives,
+        task_id: terms.task_id ?? null,
+        created_ts: tx.now,
+        released_ts: null,
+        note: null,
+        commit: null,
+      }),
+      exclusive,
+      ever_exclusive: exclusive || (old?.ever_exclusive ?? false),
+      reason: terms.reason ?? old?.reason ?? '',
+      expires_ts: old && old.expires_ts > terms.expires_ts ? old.expires_ts : terms.expires_ts,
+    };
+    (old ? changed : added).push(row);
+    tx.emit(old?.exclusive === exclusive ? 'reservation.renewed' : 'reservation.granted', agentName, eventFacts(row));
+    if (old?.exclusive && !exclusive) tx.beforeCommit(announceFreed);
+    return row;
+  });
+  if (added.length > 0) tx.write(insertRows(reservations, added));
+  saveTerms(tx, changed);
+  endInterestsMet(
+    tx,
+    interests,
+    patterns.map(({ text }) => text),
+  );
+  return granted;
+}

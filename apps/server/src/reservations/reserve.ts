@@ -1,0 +1,103 @@
+import type { Pattern } from '@agent-mail/paths';
+import {
+  AgentMailError,
+  addSeconds,
+  type Output,
+  type ProjectEvent,
+  storable,
+  type ValidInput,
+} from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { requireWorkingAgent } from '../agents/roster.ts';
+import type { Call, Handler } from '../call.ts';
+import { integers } from '../db/sql.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import { patternsIn } from '../projects/place.ts';
+import { clashesWith, conflictError, toConflicts } from './conflicts.ts';
+import { settleExpiries } from './ending.ts';
+import { distinctPatterns, grant } from './grant.ts';
+import { findHandovers } from './handovers.ts';
+import { stateInterest } from './interests.ts';
+import { presentReservation, selectLiveNear } from './queries.ts';
+import { reservations } from './tables.ts';
+
+type Request = ValidInput<'file_reservation_paths'>;
+type Outcome = Output<'file_reservation_paths'>;
+
+/** Time for a waiting call's last attempt to get its turn. */
+const WAIT_GRACE_SECONDS = 2;
+
+/** A grant counts too: it may have turned an exclusive reservation into a shared one. */
+export function mayFreeFiles({ type, data }: ProjectEvent): boolean {
+  if (type === 'reservation.granted') return data.exclusive === false;
+  return type === 'reservation.released' || type === 'reservation.expired' || type === 'reservation.revoked';
+}
+
+async function tryToReserve(
+  tx: ProjectWrite,
+  call: Call,
+  input: Request,
+  cleaned: Pattern[],
+  secondsLeft: number,
+): Promise<Outcome> {
+  const patterns = distinctPatterns(cleaned);
+  const [agent, live] = await Promise.all([
+    requireWorkingAgent(tx, input.agent_name),
+    selectLiveNear(
+      tx,
+      tx.projectId,
+      patterns.map(({ anchor }) => anchor),
+      tx.now,
+    ),
+    settleExpiries(tx),
+  ]);
+  const wish = { agentName: agent.name, patterns, exclusive: input.exclusive };
+
+  const clashes = clashesWith(wish, live);
+  if (clashes.length > 0) {
+    const waitingUntil = secondsLeft > 0 ? addSeconds(tx.now, secondsLeft + WAIT_GRACE_SECONDS) : null;
+    const terms = { ttlSeconds: input.ttl_seconds, reason: input.reason, waitingUntil };
+    if (input.notify) await tx.housekeeping(() => stateInterest(tx, wish, clashes, terms));
+    return { granted: [], conflicts: await toConflicts(tx, tx.projectId, clashes, call.staleSeconds), handovers: [] };
+  }
+
+  const requested = new Map(
+    cleaned.map(({ text }, index) => [text, storable(input.paths[index] ?? text)] as const).reverse(),
+  );
+  const terms = { expires_ts: addSeconds(tx.now, input.ttl_seconds), reason: input.reason, requested };
+  const [handovers, granted] = await Promise.all([findHandovers(tx, wish), grant(tx, wish, live, terms)]);
+  return { granted: granted.map(presentReservation), conflicts: [], handovers };
+}
+
+async function checkStillHeld(tx: ProjectWrite, { granted }: Outcome): Promise<void> {
+  const live = await tx.query<{ id: number; exclusive: boolean }>(sql`
+    select id, exclusive from ${reservations}
+    where id = any(${integers(granted.map(({ id }) => id))}) and released_ts is null and expires_ts > ${tx.now}`);
+  const modes = new Map(live.map(({ id, exclusive }) => [id, exclusive]));
+  if (granted.every(({ id, exclusive }) => modes.has(id) && (modes.get(id) || !exclusive))) return;
+  throw new AgentMailError(
+    'lease_expired',
+    'The reservation made with this idempotency key has ended. Reserve again with a new key.',
+  );
+}
+
+export const reservePaths: Handler<'file_reservation_paths'> = async (input, call) => {
+  const patterns = await patternsIn(call, input.paths);
+  const deadline = performance.now() + input.wait_seconds * 1000;
+  const secondsLeft = () => Math.max(0.001, (deadline - performance.now()) / 1000);
+  // A refusal is returned and thrown afterwards, so that the interest and the settled expiries still commit.
+  const outcome = await call.wait({
+    seconds: input.wait_seconds,
+    wakesOn: mayFreeFiles,
+    attempt: (isLast) =>
+      call.write((tx) => tryToReserve(tx, call, input, patterns, isLast ? 0 : secondsLeft()), checkStillHeld),
+    satisfied: ({ conflicts }) => conflicts.length === 0,
+  });
+  if (outcome.conflicts.length === 0) return outcome;
+  throw conflictError(
+    outcome.conflicts,
+    input.notify
+      ? 'You will get mail when they are free.'
+      : 'Ask again with wait_seconds or notify, or mail the holder.',
+  );
+};

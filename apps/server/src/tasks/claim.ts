@@ -1,0 +1,179 @@
+import { randomBytes } from 'node:crypto';
+import { AgentMailError, type Output, type ValidInput } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { requireWorkingAgent } from '../agents/roster.ts';
+import type { AgentRow } from '../agents/tables.ts';
+import type { Call, Handler } from '../call.ts';
+import { insertRows } from '../db/sql.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import { clashesWith, conflictError, isFree, patternOf, toConflicts, type Wish } from '../reservations/conflicts.ts';
+import { grant } from '../reservations/grant.ts';
+import { findHandovers } from '../reservations/handovers.ts';
+import { presentReservation, selectLiveNear } from '../reservations/queries.ts';
+import { mayFreeFiles } from '../reservations/reserve.ts';
+import type { ReservationRow } from '../reservations/tables.ts';
+import { blockedError } from './dependencies.ts';
+import { leaseEnd, renewLeases, selectTaskFiles, settleLeases } from './leases.ts';
+import { presentTask, requireTask, saveTask, selectOwnedBy, selectTasks } from './queries.ts';
+import { claims, type TaskRow, tasks } from './tables.ts';
+
+type Request = ValidInput<'claim_task'>;
+type Claimed = Output<'claim_task'>;
+/** A refusal is returned when waiting may lift it, and thrown when it cannot. */
+type Outcome = Claimed | { refusal: AgentMailError };
+type Candidate = Pick<TaskRow, 'id' | 'paths'>;
+
+const DEFAULT_LEASE_SECONDS = 900;
+const CANDIDATES_AT_ONCE = 100;
+const NO_TASK: Claimed = {
+  task: null,
+  claim_token: null,
+  resumed: false,
+  granted: [],
+  dependencies: [],
+  handovers: [],
+};
+
+const wishFor = (agent: AgentRow, { paths }: Candidate): Wish => ({
+  agentName: agent.name,
+  patterns: paths.map(patternOf),
+  exclusive: true,
+});
+
+async function selectLiveFor(tx: ProjectWrite, candidates: Candidate[]): Promise<ReservationRow[]> {
+  const anchors = candidates.flatMap(({ paths }) => paths.map((text) => patternOf(text).anchor));
+  return anchors.length > 0 ? selectLiveNear(tx, tx.projectId, anchors, tx.now) : [];
+}
+
+async function present(tx: ProjectWrite, agent: AgentRow, task: TaskRow, resumed: boolean): Promise<Claimed> {
+  const [files, dependencies, handovers] = await Promise.all([
+    selectTaskFiles(tx, task),
+    selectTasks(tx, tx.projectId, task.depends_on),
+    findHandovers(tx, wishFor(agent, task)),
+  ]);
+  return {
+    task: presentTask(task),
+    claim_token: task.claim_token,
+    resumed,
+    granted: files.map(presentReservation),
+    dependencies: dependencies.map(presentTask),
+    handovers,
+  };
+}
+
+async function resume(tx: ProjectWrite, agent: AgentRow, task: TaskRow, input: Request): Promise<Claimed> {
+  if (input.lease_seconds) await saveTask(tx, task.id, { lease_seconds: input.lease_seconds });
+  renewLeases(tx, agent);
+  return present(tx, agent, await requireTask(tx, tx.projectId, task.id), true);
+}
+
+async function take(tx: ProjectWrite, agent: AgentRow, pending: TaskRow, input: Request): Promise<Claimed> {
+  const lease_seconds = input.lease_seconds ?? DEFAULT_LEASE_SECONDS;
+  const lease = {
+    claim_token: `claim-${randomBytes(12).toString('hex')}`,
+    lease_seconds,
+    lease_expires_ts: leaseEnd(tx, agent, lease_seconds),
+  };
+  const attempt = pending.attempt + 1;
+  const task = await saveTask(tx, pending.id, {
+    status: 'in_progress',
+    ready: false,
+    owner: agent.name,
+    attempt,
+    ...lease,
+  });
+  const claim = {
+    project_id: tx.projectId,
+    task_id: task.id,
+    token: lease.claim_token,
+    agent_name: agent.name,
+    outcome: null,
+  };
+  tx.write(insertRows(claims, [claim]));
+  tx.emit('task.claimed', agent.name, { task_id: task.id, attempt, lease_expires_ts: lease.lease_expires_ts });
+  const terms = { expires_ts: lease.lease_expires_ts, reason: `task ${task.id}: ${task.subject}`, task_id: task.id };
+  await grant(tx, wishFor(agent, task), [], terms);
+  return present(tx, agent, task, false);
+}
+
+async function claimNext(tx: ProjectWrite, agent: AgentRow, input: Request): Promise<Claimed> {
+  const [held] = await selectOwnedBy(tx, tx.projectId, agent.name, tx.now);
+  if (held) return resume(tx, agent, held, input);
+  for (let offset = 0; ; offset += CANDIDATES_AT_ONCE) {
+    const candidates = await tx.query<Candidate>(sql`
+      select id, paths from ${tasks}
+      where project_id = ${tx.projectId} and ready
+        and (assignee = ${agent.name} or assignee is null and (role is null or lower(role) = lower(${agent.role})))
+      order by assignee is null, id limit ${CANDIDATES_AT_ONCE} offset ${offset}`);
+    const live = await selectLiveFor(tx, candidates);
+    const free = candidates.find((candidate) => isFree(wishFor(agent, candidate), live));
+    if (free) return take(tx, agent, await requireTask(tx, tx.projectId, free.id), input);
+    if (candidates.length < CANDIDATES_AT_ONCE) return NO_TASK;
+  }
+}
+
+async function claimNamed(
+  tx: ProjectWrite,
+  call: Call,
+  agent: AgentRow,
+  task: TaskRow,
+  input: Request,
+): Promise<Outcome> {
+  if (task.status === 'in_progress' && task.owner === agent.name) return resume(tx, agent, task, input);
+  if (task.status !== 'pending' && task.status !== 'in_progress') {
+    throw new AgentMailError(
+      'already_finished',
+      `Task ${task.id} is ${task.status}. Claim without task_id, or reopen it with update_task.`,
+    );
+  }
+  const rival = task.owner ?? (task.assignee === agent.name ? null : task.assignee);
+  if (rival) {
+    const how = task.owner ? 'held by' : 'assigned to';
+    throw new AgentMailError(
+      'claim_conflict',
+      `Task ${task.id} is ${how} ${rival}. Claim without task_id to get another.`,
+    );
+  }
+  if (!task.ready) {
+    const refusal = await blockedError(tx, task);
+    if (refusal.facts.hopeless) throw refusal;
+    return { refusal };
+  }
+  const clashes = clashesWith(wishFor(agent, task), await selectLiveFor(tx, [task]));
+  if (clashes.length === 0) return take(tx, agent, task, input);
+  const conflicts = await toConflicts(tx, tx.projectId, clashes, call.staleSeconds);
+  return { refusal: conflictError(conflicts, 'Ask again with wait_seconds, or claim without task_id.') };
+}
+
+async function checkStillHeld(tx: ProjectWrite, first: Outcome): Promise<void> {
+  if ('refusal' in first || !first.task) return;
+  const task = await requireTask(tx, tx.projectId, first.task.id);
+  if (task.claim_token === first.claim_token && (task.lease_expires_ts ?? '') > tx.now) return;
+  throw new AgentMailError(
+    'lease_expired',
+    'The claim made with this idempotency key has ended. Claim again with a new key.',
+  );
+}
+
+export const claimTask: Handler<'claim_task'> = async (input, call) => {
+  async function tryToClaim(tx: ProjectWrite): Promise<Outcome> {
+    const [agent] = await Promise.all([requireWorkingAgent(tx, input.agent_name), settleLeases(tx)]);
+    if (input.task_id === undefined) return claimNext(tx, agent, input);
+    return claimNamed(tx, call, agent, await requireTask(tx, tx.projectId, input.task_id), input);
+  }
+
+  // A named task's wait also ends when another takes it or a dependency fails; any other needs a task to come free.
+  const wakers = input.task_id ? /^task\./ : /^task\.(ready|updated)$/;
+  const self = input.agent_name.toLowerCase();
+  const outcome = await call.wait({
+    seconds: input.wait_seconds,
+    wakesOn: (event) =>
+      wakers.test(event.type) ||
+      mayFreeFiles(event) ||
+      (/^(agent\.(registered|retired)|task\.claimed)$/.test(event.type) && event.agent_name?.toLowerCase() === self),
+    attempt: () => call.write(tryToClaim, checkStillHeld),
+    satisfied: (result) => !('refusal' in result) && result.task !== null,
+  });
+  if ('refusal' in outcome) throw outcome.refusal;
+  return outcome;
+};

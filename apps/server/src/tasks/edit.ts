@@ -1,0 +1,152 @@
+import { AgentMailError, type ValidInput } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { livenessOf } from '../agents/liveness.ts';
+import { requireAgent } from '../agents/roster.ts';
+import type { Call, Handler } from '../call.ts';
+import { one } from '../db/session.ts';
+import { insertRows } from '../db/sql.ts';
+import { digest } from '../digest.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import { sendSystemMail } from '../mail/system-mail.ts';
+import { patternsIn } from '../projects/place.ts';
+import { distinctPatterns } from '../reservations/grant.ts';
+import { checkDependencies } from './dependencies.ts';
+import { freeTaskFiles, NO_LEASE, requeue, settleLeases, tellOfLoss } from './leases.ts';
+import { presentTask, requireTask, saveTask, titleOf } from './queries.ts';
+import { refreshReadiness, tellAssignees } from './readiness.ts';
+import { type TaskRow, tasks } from './tables.ts';
+
+type Details = Omit<ValidInput<'update_task'>, 'project_key' | 'agent_name' | 'task_id' | 'status'>;
+
+const NO_OUTCOME = { owner: null, attempt: 0, result: null, error: null, evidence: null };
+/** What the owner of a running task relies on. */
+const FIXED_WHILE_CLAIMED = ['assignee', 'paths', 'depends_on', 'ready_when'] as const;
+
+async function cleanPaths(call: Call, paths: string[] | undefined): Promise<string[] | undefined> {
+  return paths && distinctPatterns(await patternsIn(call, paths)).map(({ text }) => text);
+}
+
+/** The columns for the details that were given, checked against the project. */
+async function checkDetails(tx: ProjectWrite, call: Call, details: Details, taskId?: number) {
+  const assignee = details.assignee ? await requireAgent(tx, tx.projectId, details.assignee) : undefined;
+  const depends_on = details.depends_on && (await checkDependencies(tx, details.depends_on, taskId));
+  const given = Object.entries({ ...details, assignee: assignee?.name ?? details.assignee, depends_on });
+  const values: Partial<TaskRow> = Object.fromEntries(given.filter(([, value]) => value !== undefined));
+  const liveness = assignee ? livenessOf(assignee, call.staleSeconds) : 'active';
+  return {
+    values,
+    warnings: liveness === 'active' ? [] : [`${assignee?.name} is ${liveness}, and nobody else can claim its task.`],
+  };
+}
+
+export const createTask: Handler<'create_task'> = async ({ project_key: _key, agent_name, ...details }, call) => {
+  const paths = await cleanPaths(call, details.paths);
+  return call.write(async (tx) => {
+    const [creator, { id }] = await Promise.all([
+      requireAgent(tx, tx.projectId, agent_name),
+      one(
+        tx.query<{ id: number }>(
+          sql`select coalesce(max(id), 0) + 1 as id from ${tasks} where project_id = ${tx.projectId}`,
+        ),
+      ),
+      settleLeases(tx),
+    ]);
+    const { values, warnings } = await checkDetails(tx, call, { ...details, paths });
+    const task: TaskRow = {
+      project_id: tx.projectId,
+      id,
+      subject: details.subject,
+      description: '',
+      status: 'pending',
+      ready: false,
+      creator: creator.name,
+      assignee: null,
+      pinned: false,
+      role: null,
+      depends_on: [],
+      ready_when: 'completed',
+      paths: [],
+      thread_id: null,
+      max_attempts: 3,
+      created_ts: tx.now,
+      updated_ts: tx.now,
+      ...NO_OUTCOME,
+      ...NO_LEASE,
+      ...values,
+    };
+    tx.write(insertRows(tasks, [task]));
+    tx.emit('task.created', creator.name, { task_id: id, assignee: task.assignee, role: task.role });
+    const ready = await refreshReadiness(tx, id, creator.name);
+    return { task: presentTask({ ...task, ready }), warnings };
+  });
+};
+
+async function reopen(tx: ProjectWrite, task: TaskRow, actor: string, values: Partial<TaskRow>): Promise<void> {
+  const claimed = task.status === 'in_progress';
+  if (claimed) await freeTaskFiles(tx, task, { cause: 'revoked', by: actor });
+  await saveTask(tx, task.id, values);
+  const assignee = 'assignee' in values ? values.assignee : claimed && !task.pinned ? null : task.assignee;
+  await requeue(tx, { ...task, owner: claimed ? task.owner : null }, 'reopened', { ...NO_OUTCOME, assignee });
+  if (claimed) await tellOfLoss(tx, task, 'is pending again', `${actor} took the task back.`, actor);
+}
+
+async function cancel(tx: ProjectWrite, task: TaskRow, actor: string, values: Partial<TaskRow>): Promise<void> {
+  if (task.status === 'completed') {
+    throw new AgentMailError(
+      'already_finished',
+      `Task ${task.id} is completed and cannot be cancelled. To redo it, set status to pending.`,
+    );
+  }
+  const claimed = task.status === 'in_progress';
+  if (claimed) await freeTaskFiles(tx, task, { cause: 'revoked', by: actor });
+  await saveTask(tx, task.id, { ...values, status: 'cancelled', ready: false, ...NO_LEASE });
+  tx.emit('task.finished', actor, { task_id: task.id, status: 'cancelled' });
+  const why = `${actor} cancelled task ${task.id}.`;
+  if (claimed) await tellOfLoss(tx, task, 'is cancelled', why, actor);
+  else {
+    const to = [task.creator, ...(task.ready && task.assignee ? [task.assignee] : [])].filter((name) => name !== actor);
+    await sendSystemMail(tx, [
+      { to, subject: `${titleOf(task)} is cancelled`, body: why, importance: 'normal', thread_id: task.thread_id },
+    ]);
+  }
+  await refreshReadiness(tx, task.id);
+}
+
+async function amend(tx: ProjectWrite, task: TaskRow, actor: string, values: Partial<TaskRow>): Promise<void> {
+  const fixed = FIXED_WHILE_CLAIMED.filter((field) => field in values);
+  if (task.status === 'in_progress' && fixed.length > 0) {
+    throw new AgentMailError(
+      'claim_conflict',
+      `${task.owner} is working on task ${task.id}, so ${fixed.join(' and ')} cannot change. Add status "pending" to take it back.`,
+    );
+  }
+  await saveTask(tx, task.id, values);
+  await refreshReadiness(tx, task.id, actor);
+  const amended = await requireTask(tx, tx.projectId, task.id);
+  if (task.ready && amended.ready && values.assignee && values.assignee !== actor) await tellAssignees(tx, [amended]);
+}
+
+export const updateTask: Handler<'update_task'> = async (
+  { project_key: _key, agent_name, task_id, status, ...details },
+  call,
+) => {
+  const paths = await cleanPaths(call, details.paths);
+  return call.write(async (tx) => {
+    await settleLeases(tx);
+    const [actor, task] = await Promise.all([
+      requireAgent(tx, tx.projectId, agent_name),
+      requireTask(tx, tx.projectId, task_id),
+    ]);
+    const { values: given, warnings } = await checkDetails(tx, call, { ...details, paths }, task.id);
+    const changes = Object.entries(given).filter(
+      ([field, value]) => digest(value) !== digest(task[field as keyof TaskRow]),
+    );
+    if (changes.length > 0) tx.emit('task.updated', actor.name, { task_id, fields: changes.map(([field]) => field) });
+
+    if (status === 'pending' && task.status !== status) await reopen(tx, task, actor.name, given);
+    else if (status === 'cancelled' && task.status !== status) await cancel(tx, task, actor.name, given);
+    else if (changes.length > 0) await amend(tx, task, actor.name, Object.fromEntries(changes));
+    else warnings.push(`Nothing changed: task ${task.id} was so already.`);
+    return { task: presentTask(await requireTask(tx, tx.projectId, task.id)), warnings };
+  });
+};

@@ -1,0 +1,99 @@
+import { AgentMailError, shorten, type ValidInput } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import type { Handler } from '../call.ts';
+import type { Session } from '../db/session.ts';
+import { digest } from '../digest.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
+import { blockQuote, paragraphs, sendSystemMail } from '../mail/system-mail.ts';
+import { freeTaskFiles, NO_LEASE, requeue, settleLeases } from './leases.ts';
+import { presentTask, requireTask, saveTask, titleOf } from './queries.ts';
+import { refreshReadiness } from './readiness.ts';
+import { type ClaimRow, claims, type TaskRow } from './tables.ts';
+
+type Finish = ValidInput<'finish_task'>;
+
+const EXCERPT_LENGTH = 2000;
+const VERB = { completed: 'completed', failed: 'failed', pending: 'gave back' };
+
+export async function findClaim(
+  session: Session,
+  projectId: number,
+  taskId: number,
+  token: string,
+): Promise<ClaimRow | undefined> {
+  const [claim] = await session.query<ClaimRow>(sql`
+    select * from ${claims} where project_id = ${projectId} and task_id = ${taskId}::bigint and token = ${token}`);
+  return claim;
+}
+
+function lostClaimError(task: TaskRow, claim: ClaimRow): AgentMailError {
+  if (task.status === 'cancelled') {
+    return new AgentMailError(
+      'already_finished',
+      `Task ${task.id} was cancelled, so nothing was recorded. Call claim_task for other work.`,
+    );
+  }
+  if (task.owner && task.owner !== claim.agent_name) {
+    return new AgentMailError(
+      'claim_conflict',
+      `Your lease on task ${task.id} ended and the task went to ${task.owner}, so nothing was recorded. Mail them what you have, and call claim_task.`,
+    );
+  }
+  return new AgentMailError(
+    'lease_expired',
+    `The lease of this claim_token on task ${task.id} has ended, so nothing was recorded. Call claim_task with that task_id for a current token.`,
+  );
+}
+
+async function record(tx: ProjectWrite, task: TaskRow, owner: string, input: Finish): Promise<void> {
+  const outcome = { result: input.result ?? null, error: input.error ?? null, evidence: input.evidence ?? null };
+  const excerpts = [input.result, input.error].flatMap((text) => (text?.trim() ? [shorten(text, EXCERPT_LENGTH)] : []));
+  const what = `${owner} ${VERB[input.status]} task ${task.id}`;
+  const commit = typeof input.evidence?.commit === 'string' ? shorten(input.evidence.commit, 200) : undefined;
+  await freeTaskFiles(tx, task, { cause: 'released', note: shorten([what, ...excerpts].join(': '), 500), commit });
+  if (input.status === 'pending') await requeue(tx, task, 'given_back', outcome);
+  else {
+    await saveTask(tx, task.id, { status: input.status, ...outcome, ...NO_LEASE });
+    tx.emit('task.finished', owner, { task_id: task.id, status: input.status });
+  }
+  await sendSystemMail(tx, [
+    {
+      from: owner,
+      to: task.creator === owner ? [] : [task.creator],
+      subject: `${titleOf(task)} ${input.status === 'pending' ? 'was given back' : input.status}`,
+      body: paragraphs(`${what}. read_task has all of it.`, ...excerpts.map(blockQuote)),
+      importance: input.status === 'completed' ? 'normal' : 'high',
+      thread_id: task.thread_id,
+    },
+  ]);
+  await refreshReadiness(tx, task.id);
+}
+
+export const finishTask: Handler<'finish_task'> = (input, call) =>
+  call.write(async (tx) => {
+    await settleLeases(tx);
+    const [task, claim] = await Promise.all([
+      requireTask(tx, tx.projectId, input.task_id),
+      findClaim(tx, tx.projectId, input.task_id, input.claim_token),
+    ]);
+    if (!claim) {
+      throw new AgentMailError(
+        'claim_conflict',
+        `This claim_token is not one of task ${task.id}. whois on yourself gives your tasks and tokens.`,
+      );
+    }
+
+    const outcome = digest([input.status, input.result, input.error, input.evidence]);
+    if (claim.outcome === null) {
+      if (task.claim_token !== claim.token) throw lostClaimError(task, claim);
+      tx.write(sql`
+        update ${claims} set outcome = ${outcome} where project_id = ${tx.projectId} and task_id = ${task.id} and token = ${claim.token}`);
+      await record(tx, task, claim.agent_name, input);
+    } else if (claim.outcome !== outcome) {
+      throw new AgentMailError(
+        'already_finished',
+        `This claim on task ${task.id} was already finished with another outcome, which stands. The task is ${task.status}; mail any correction to ${task.creator}.`,
+      );
+    }
+    return { task: presentTask(await requireTask(tx, tx.projectId, task.id)), agent_name: claim.agent_name };
+  });

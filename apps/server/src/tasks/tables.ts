@@ -1,0 +1,76 @@
+import type { ReadyWhen, TaskStatus } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { boolean, check, foreignKey, index, integer, json, primaryKey, text } from 'drizzle-orm/pg-core';
+import { namesAgent } from '../agents/tables.ts';
+import { instant, schema } from '../db/columns.ts';
+
+export const tasks = schema.table(
+  'tasks',
+  {
+    project_id: integer().notNull(),
+    id: integer().notNull(),
+    subject: text().notNull(),
+    description: text().notNull(),
+    status: text().$type<TaskStatus>().notNull(),
+    /** Pending with its dependencies met; `readiness.ts` keeps it true to that. */
+    ready: boolean().notNull(),
+    creator: text().notNull(),
+    assignee: text(),
+    pinned: boolean().notNull(),
+    role: text(),
+    depends_on: integer().array().notNull(),
+    ready_when: text().$type<ReadyWhen>().notNull(),
+    paths: text().array().notNull(),
+    thread_id: text(),
+    /** Who has it now, or who finished it. */
+    owner: text(),
+    attempt: integer().notNull(),
+    max_attempts: integer().notNull(),
+    claim_token: text(),
+    lease_seconds: integer(),
+    lease_expires_ts: instant(),
+    result: text(),
+    error: text(),
+    evidence: json().$type<Record<string, unknown>>(),
+    created_ts: instant().notNull(),
+    updated_ts: instant().notNull(),
+  },
+  (table) => [
+    primaryKey({ name: 'tasks_are_numbered_per_project', columns: [table.project_id, table.id] }),
+    namesAgent('tasks_have_creator', table.project_id, table.creator),
+    check(
+      'tasks_are_leased_while_in_progress',
+      sql`num_nonnulls(claim_token, lease_seconds, lease_expires_ts) = case when status = 'in_progress' then 3 else 0 end`,
+    ),
+    check('tasks_in_progress_have_owner', sql`status <> 'in_progress' or owner is not null`),
+    check('tasks_are_ready_only_while_pending', sql`status = 'pending' or not ready`),
+    index('tasks_by_status').on(table.project_id, table.status, table.id),
+    index('tasks_ready').on(table.project_id, table.id).where(sql`ready`),
+    index('tasks_by_lease').on(table.lease_expires_ts).where(sql`status = 'in_progress'`),
+  ],
+);
+
+export type TaskRow = typeof tasks.$inferSelect;
+
+/** Every token that was given out, so that a late or repeated `finish_task` gets a true answer. */
+export const claims = schema.table(
+  'claims',
+  {
+    project_id: integer().notNull(),
+    task_id: integer().notNull(),
+    token: text().notNull(),
+    agent_name: text().notNull(),
+    /** A digest of what its owner finished it with. Null while it lasts, and if it was lost. */
+    outcome: text(),
+  },
+  (table) => [
+    primaryKey({ name: 'claims_have_own_token', columns: [table.project_id, table.task_id, table.token] }),
+    foreignKey({
+      name: 'claims_are_on_task',
+      columns: [table.project_id, table.task_id],
+      foreignColumns: [tasks.project_id, tasks.id],
+    }).onDelete('cascade'),
+  ],
+);
+
+export type ClaimRow = typeof claims.$inferSelect;
