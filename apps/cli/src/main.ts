@@ -1,0 +1,25 @@
+import { Command, Option } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { addOperatorCommands } from './operator/commands.ts';
+
+// An empty variable is an unset one, as compose files and shell profiles have it.
+for (const [name, value] of Object.entries(process.env)) {
+  if (name.startsWith('AGENT_MAIL_') && value === '') delete process.env[name];
+}
+
+const program = new Command('agent-mail').description(manifest.description).version(manifest.version);
+
+addOperatorCommands(program);
+
+program
+  .command('mcp')
+  .description('serve MCP over stdio, for the server at AGENT_MAIL_URL')
+  .addOption(new Option('--tools <list>', 'which tools to list').choices(['worker', 'default', 'all']))
+  .option('--project <key>', 'the default project (default: AGENT_MAIL_PROJECT, or the working directory)')
+  .action(async (options) => (await import('./commands/mcp.ts')).runMcp(options));
+
+await program.parseAsync().catch((error) => {
+  if (error?.name !== 'StartupError' && error?.name !== 'AgentMailError') throw error;
+  console.error(`agent-mail: ${error.message}`);
+  process.exit(1);
+});
