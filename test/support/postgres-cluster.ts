@@ -1,0 +1,65 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** The folder with initdb: on PATH, or where Debian keeps it. */
+export function findPostgresPrograms() {
+  const debian = '/usr/lib/postgresql';
+  const versions = existsSync(debian) ? readdirSync(debian).sort((a, b) => b - a) : [];
+  const folders = [...process.env.PATH.split(delimiter), ...versions.map((version) => join(debian, version, 'bin'))];
+  return folders.find((folder) => existsSync(join(folder, 'initdb')));
+}
+
+/** Postgres refuses to run as root. */
+export function unprivilegedUser() {
+  if (process.getuid?.() !== 0) return {};
+  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+/** A throwaway Postgres on loopback, with its default durability. */
+export async function startCluster(settings = []) {
+  const programs = findPostgresPrograms();
+  const user = unprivilegedUser();
+  const folder = mkdtempSync(join(tmpdir(), 'agent-mail-postgres-'));
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const data = join(folder, 'data');
+  const port = await freePort();
+  const run = (program, ...args) =>
+    promisify(execFile)(join(programs, program), ['-D', data, ...args], { ...user, cwd: folder });
+
+  const options = [
+    `port=${port}`,
+    'listen_addresses=127.0.0.1',
+    `unix_socket_directories=${folder}`,
+    'max_connections=300',
+    ...settings,
+  ];
+  const start = () =>
+    run('pg_ctl', '-w', '-l', join(folder, 'log'), '-o', options.map((option) => `-c ${option}`).join(' '), 'start');
+  const halt = (mode = 'immediate') => run('pg_ctl', '-w', '-m', mode, 'stop');
+  await run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
+  await start();
+
+  return {
+    url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    start,
+    halt,
+    async stop() {
+      if (existsSync(join(data, 'postmaster.pid'))) await halt();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

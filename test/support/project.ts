@@ -1,0 +1,67 @@
+import { randomBytes } from 'node:crypto';
+import { operationEntries } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { expect } from 'vitest';
+
+const CLOCKS = {
+  agents: ['last_active_ts', 'state_ts'],
+  reservations: ['created_ts', 'expires_ts', 'released_ts'],
+  interests: ['expires_ts', 'waiting_until'],
+  tasks: ['lease_expires_ts'],
+  messages: ['created_ts'],
+  idempotency_keys: ['created_ts'],
+};
+
+/** Moves a project's past back, which to the server is the same as that much time going by. */
+export async function passTime(server, project_key, seconds) {
+  const { id } = await server.services.projects.require(project_key);
+  await server.services.writer.write(id, async (tx) => {
+    for (const [table, columns] of Object.entries(CLOCKS)) {
+      const moves = columns.map((column) => `${column} = ${column} - interval '${seconds} seconds'`);
+      tx.write(sql.raw(`update agent_mail.${table} set ${moves.join(', ')} where project_id = ${id}`));
+    }
+  });
+}
+
+/** A server's client bound to one project, with shorthands for the commonest calls. */
+export function inProject(server, project_key) {
+  const api = Object.fromEntries(
+    operationEntries.map(([name]) => [
+      name,
+      (input, options) => server.client[name]({ project_key, ...input }, options),
+    ]),
+  );
+  return {
+    ...api,
+    key: project_key,
+    url: `${server.url}/v1/projects/${encodeURIComponent(project_key)}`,
+    send: (sender_name, to, body_md, more) =>
+      api.send_message({ sender_name, to: to && [to].flat(), body_md, ...more }),
+    inbox: async (agent_name, more) => (await api.fetch_inbox({ agent_name, ...more })).items,
+    reserve: (agent_name, paths, more) => api.file_reservation_paths({ agent_name, paths: [paths].flat(), ...more }),
+    held: async (holder) => (await api.list_file_reservations({ holder })).items.map((row) => row.path_pattern),
+    events: async (more) => (await api.read_events({ limit: 500, ...more })).events,
+    passTime: (seconds) => passTime(server, project_key, seconds),
+  };
+}
+
+/** A project of its own, with these agents registered. */
+export async function newProject(server, ...names) {
+  const project = inProject(server, `/srv/projects/${randomBytes(6).toString('hex')}`);
+  await server.client.ensure_project({ human_key: project.key });
+  for (const name of names) await project.register_agent({ name });
+  return project;
+}
+
+/** The error of a call that must be refused with this code. */
+export async function refusal(call, code) {
+  const error = await call.then(
+    (result) => expect.fail(`Expected ${code}, but got ${JSON.stringify(result)}`),
+    (thrown) => thrown,
+  );
+  expect({ code: error.code, detail: error.message }).toEqual({ code, detail: error.message });
+  return error;
+}
+
+/** Resolves once this many calls or streams are waiting on an in-process server. */
+export const waitersReach = (server, count) => expect.poll(() => server.services.feed.subscriberCount).toBe(count);

@@ -1,0 +1,76 @@
+import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { clientOver, createClient } from '@agent-mail/client';
+import { operations } from '@agent-mail/protocol';
+import { startServer as startInProcess } from '@agent-mail/server';
+import { afterAll, beforeAll, beforeEach, expect, inject } from 'vitest';
+import { createDatabase } from './databases.ts';
+import { launchServer } from './processes.ts';
+
+const postgres = inject('postgres');
+
+/** The engine of the vitest project that runs this file. */
+export const engine = postgres && inject('engine') !== 'embedded' ? 'postgres' : 'embedded';
+
+// The global set-up has said loudly why.
+if (inject('engine') === 'postgres' && !postgres) beforeEach(({ skip }) => skip());
+
+const cleanUps = [];
+afterAll(async () => {
+  for (const cleanUp of cleanUps.reverse()) await cleanUp();
+});
+
+/** A new folder, removed at the end of the run. */
+export const scratchFolder = () => realpathSync(mkdtempSync(join(inject('scratch'), 'folder-')));
+
+/** A database of its own: `{ databaseUrl }` or `{ dataDir }`. It is migrated already, unless `empty`. */
+export async function newStorage({ on = engine, empty = false } = {}) {
+  if (on === 'postgres') {
+    const database = await createDatabase(postgres.adminUrl, empty ? undefined : postgres.template);
+    cleanUps.push(database.drop);
+    return { databaseUrl: database.url };
+  }
+  const dataDir = scratchFolder();
+  if (!empty) cpSync(inject('embeddedTemplate'), dataDir, { recursive: true });
+  cleanUps.push(() => rmSync(dataDir, { recursive: true, force: true }));
+  return { dataDir };
+}
+
+export const flagsFor = ({ databaseUrl, dataDir }) =>
+  databaseUrl ? ['--database-url', databaseUrl] : ['--data-dir', dataDir];
+
+/** A client that also holds every result to its declared schema, with no field missing and none extra. */
+export function checkedClient(url, options) {
+  const { call } = createClient({ url, ...options });
+  return clientOver(async (name, input, callOptions) => {
+    const result = await call(name, input, callOptions);
+    expect(result).toEqual(operations[name].output.parse(result));
+    return result;
+  });
+}
+
+/** A server in this process: `{ url, client, services, storage, stop }`. It is stopped after the file's tests. */
+export async function startServer({ storage, ...options } = {}) {
+  storage ??= await newStorage();
+  const logger = { level: process.env.TEST_LOG ?? 'silent' };
+  const server = await startInProcess({ port: 0, activityQuietMs: 0, logger, ...options, storage });
+  cleanUps.push(server.stop);
+  return { ...server, storage, client: checkedClient(server.url) };
+}
+
+/** The real `agent-mail serve` in a process of its own: `{ url, client, storage, child, exited, stop(signal) }`. */
+export async function spawnServer({ storage, flags = [], ...options } = {}) {
+  storage ??= await newStorage();
+  const server = await launchServer([...flagsFor(storage), ...flags], options);
+  cleanUps.push(() => server.stop('SIGKILL'));
+  return { ...server, storage, client: checkedClient(server.url) };
+}
+
+/** One server for all of a file's tests. The object is filled in before the first. */
+export function useServer(options) {
+  const server = {};
+  beforeAll(async () => {
+    Object.assign(server, await startServer(options));
+  });
+  return server;
+}
