@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { addOperatorCommands } from './operator/commands.ts';
+import { addRunnerCommand } from './runner/command.ts';
 
 // An empty variable is an unset one, as compose files and shell profiles have it.
 for (const [name, value] of Object.entries(process.env)) {
@@ -10,6 +11,7 @@ for (const [name, value] of Object.entries(process.env)) {
 const program = new Command('agent-mail').description(manifest.description).version(manifest.version);
 
 addOperatorCommands(program);
+addRunnerCommand(program);
 
 program
   .command('mcp')
