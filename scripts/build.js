@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildInbox } from './build-inbox.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -32,3 +33,5 @@ for (const { path, contents } of outputFiles) {
 for (const name of readdirSync(dist).filter((entry) => entry.endsWith('.js'))) {
   if (!outputFiles.some(({ path }) => path === join(dist, name))) rmSync(join(dist, name), { force: true });
 }
+
+await buildInbox();

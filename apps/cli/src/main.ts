@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import { addDemoCommand } from './demo/command.ts';
 import { addOperatorCommands } from './operator/commands.ts';
 import { addRunnerCommand } from './runner/command.ts';
 
@@ -12,6 +13,7 @@ const program = new Command('agent-mail').description(manifest.description).vers
 
 addOperatorCommands(program);
 addRunnerCommand(program);
+addDemoCommand(program);
 
 program
   .command('mcp')

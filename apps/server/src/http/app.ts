@@ -6,6 +6,7 @@ import type { Services } from '../call.ts';
 import { Dispatcher } from '../dispatcher.ts';
 import { version } from '../installation.ts';
 import { registerEventStream } from './event-stream.ts';
+import { registerInboxRoutes } from './inbox-routes.ts';
 import { acceptOnlyJson } from './json-body.ts';
 import { registerMcpRoutes } from './mcp-routes.ts';
 import { sendNotFound, sendProblem } from './problems.ts';
@@ -40,5 +41,6 @@ export async function addRoutes(app: FastifyInstance, services: Services, settin
   await registerEventStream(app, services, settings.streamPatienceMs ?? 15_000);
   app.addHook('onRequest', async (request) => refuseForeignRequest(request));
   registerRestRoutes(app, dispatcher);
+  registerInboxRoutes(app);
   registerMcpRoutes(app, { version, clientFor: () => client });
 }

@@ -1,0 +1,73 @@
+// Builds the web inbox into dist/web, unless nothing that goes into it has changed.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+
+const MOST_GZIPPED_BYTES = 200_000;
+const SOURCE_FOLDERS = ['apps/web/src', 'packages/client/src', 'packages/protocol/src'];
+const SOURCE_FILES = ['apps/web/index.html', 'apps/web/tsconfig.json', 'package-lock.json', 'scripts/build-inbox.js'];
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const outDir = join(root, 'dist', 'web');
+const stampFile = join(outDir, 'inputs.sha256');
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+
+function hashOfInputs() {
+  const hash = createHash('sha256');
+  const files = [
+    ...SOURCE_FOLDERS.flatMap((folder) => filesIn(join(root, folder))),
+    ...SOURCE_FILES.map((file) => join(root, file)).filter(existsSync),
+  ];
+  for (const file of files.sort()) hash.update(`${file}\0`).update(readFileSync(file));
+  return hash.digest('hex');
+}
+
+async function bundle() {
+  // A test runner sets this to "test", for which Vite would bundle React's development build.
+  process.env.NODE_ENV = 'production';
+  const { build } = await import('vite');
+  const { output } = await build({
+    root: join(root, 'apps', 'web'),
+    configFile: false,
+    logLevel: 'warn',
+    build: {
+      write: false,
+      // The Content-Security-Policy allows no data: URL.
+      assetsInlineLimit: 0,
+      modulePreload: false,
+      chunkSizeWarningLimit: Number.POSITIVE_INFINITY,
+      // Only Node needs `ws`; a browser never reaches that import.
+      rolldownOptions: { external: ['ws'] },
+    },
+  });
+  return output.map(({ fileName, code, source }) => ({ path: join(outDir, fileName), contents: code ?? source }));
+}
+
+export async function buildInbox() {
+  const stamp = hashOfInputs();
+  if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
+
+  const built = await bundle();
+  const [page, assets] = [true, false].map((isPage) => built.filter(({ path }) => path.endsWith('.html') === isPage));
+  const gzipped = assets.map(({ path, contents }) => ({ path: `${path}.gz`, contents: gzipSync(contents) }));
+  const size = gzipped.reduce((sum, { path, contents }) => sum + (path.endsWith('.js.gz') ? contents.length : 0), 0);
+  if (size > MOST_GZIPPED_BYTES) {
+    throw new Error(`The inbox has ${size} bytes of gzipped JavaScript, and the limit is ${MOST_GZIPPED_BYTES}.`);
+  }
+
+  // By renaming, and the page after its assets, so that a running server never serves half a build.
+  const files = [...assets, ...gzipped, ...page, { path: stampFile, contents: stamp }];
+  for (const { path, contents } of files) {
+    const unfinished = join(dirname(outDir), `inbox.${process.pid}`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(unfinished, contents);
+    renameSync(unfinished, path);
+  }
+  for (const old of filesIn(outDir)) if (!files.some(({ path }) => path === old)) rmSync(old, { force: true });
+}
