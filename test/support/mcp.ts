@@ -1,11 +1,9 @@
-import { fileURLToPath } from 'node:url';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect } from 'vitest';
+import { BIN } from './processes.ts';
 
 export const transports = ['http-2026', 'http-handshake', 'stdio'];
-
-export const BIN = fileURLToPath(new URL('../../bin/agent-mail.js', import.meta.url));
 
 const MODERN_REVISION = '2026-07-28';
 const HANDSHAKE_REVISION = '2025-11-25';

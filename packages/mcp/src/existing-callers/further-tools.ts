@@ -30,19 +30,28 @@ async function requireAgent(project_key: string, agent_name: string, call: Call)
   await invoke('read_mail_notice', { project_key, agent_name }, call);
 }
 
+function topicQuery(topic: string): string {
+  if (!topic.includes('"')) return `topic:"${topic}"`;
+  if (/^[^"\s]\S*$/.test(topic)) return `topic:${topic}`;
+  throw new AgentMailError(
+    'invalid_input',
+    `A search cannot spell the topic ${quote(topic)}, because of its double quote. Use fetch_inbox with topic.`,
+  );
+}
+
 export const furtherTools = [
   readingTool(
     'fetch_topic',
     "A topic's messages with their bodies, newest first.",
     z.object({
       project_key: fields.projectKey,
-      topic_name: fields.label,
+      topic_name: fields.nonBlank(fields.label),
       limit: fields.limit(20),
       before_id: fields.position.optional(),
     }),
     async ({ topic_name, ...range }, call) => {
       const { project_key } = range;
-      const found = await invoke('search_messages', { ...range, query: `topic:${JSON.stringify(topic_name)}` }, call);
+      const found = await invoke('search_messages', { ...range, query: topicQuery(topic_name) }, call);
       const items = [];
       for (const { id } of found.items) {
         const { receipts: _receipts, ...message } = await invoke('read_message', { project_key, message_id: id }, call);

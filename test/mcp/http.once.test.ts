@@ -1,0 +1,96 @@
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { beforeAll, expect, test } from 'vitest';
+import { startServer } from '../support/server.ts';
+import { modern, post, toolCall } from './bare-http.ts';
+
+let server;
+let url;
+const health = toolCall('health_check', {});
+
+beforeAll(async () => {
+  server = await startServer();
+  url = `${server.url}/mcp`;
+});
+
+test.each(['/mcp', '/mcp/', '/api'])('a bare call to %s gets plain JSON', async (path) => {
+  // Not fetch, which adds an Accept header of its own.
+  const headers = { 'content-type': 'application/json', authorization: 'Bearer never-issued' };
+  const response = await new Promise((resolve, reject) =>
+    request(server.url + path, { method: 'POST', headers }, resolve)
+      .on('error', reject)
+      .end(JSON.stringify({ jsonrpc: '2.0', ...toolCall('health_check', {}, 'a-text-id') })),
+  );
+  expect([response.statusCode, response.headers['content-type']]).toEqual([
+    200,
+    expect.stringMatching(/^application\/json/),
+  ]);
+  expect(await json(response)).toMatchObject({ id: 'a-text-id', result: { structuredContent: { status: 'ok' } } });
+});
+
+test.each([undefined, null])('arguments that are %s are empty', async (args) => {
+  expect((await (await post(url, toolCall('health_check', args))).json()).result.isError).toBe(false);
+});
+
+test('a call with the headers of a session that this server never saw works', async () => {
+  const headers = { 'mcp-session-id': 'from-before-a-restart', 'mcp-protocol-version': '2025-06-18' };
+  for (const message of [health, { id: 2, method: 'tools/list' }]) {
+    expect(await (await post(url, message, { headers })).json()).toHaveProperty('result');
+  }
+});
+
+test('notifications/initialized gets 202 with no body', async () => {
+  const response = await post(url, { method: 'notifications/initialized' });
+  expect([response.status, await response.text()]).toEqual([202, '']);
+});
+
+test.each(['oauth-protected-resource', 'oauth-protected-resource/mcp', 'oauth-authorization-server'])(
+  'a probe of /.well-known/%s gets a JSON 404',
+  async (name) => {
+    const response = await fetch(`${server.url}/.well-known/${name}`, { headers: { accept: 'text/html, */*' } });
+    expect([response.status, (await response.json()).code]).toEqual([404, 'not_found']);
+  },
+);
+
+test.each(['GET', 'DELETE'])('%s gets 405', async (method) => {
+  const response = await fetch(url, { method });
+  expect([response.status, response.headers.get('allow')]).toEqual([405, 'POST']);
+});
+
+test.each([
+  ['the handshake revisions', (message) => [message]],
+  ['the 2026-07-28 revision', modern],
+])('in %s, a call answered directly is what the SDK would answer', async (_name, dress) => {
+  // A parameter that the direct path does not know sends a call through the SDK.
+  const throughSdk = { ...health, params: { ...health.params, extension: true } };
+  const [direct, sdk] = await Promise.all(
+    [health, throughSdk].map(async (call) => (await post(url, ...dress(call))).json()),
+  );
+  expect(direct.result.isError).toBe(false);
+  expect(direct).toEqual(sdk);
+});
+
+test.each([
+  ['text that is not JSON', ['{"jsonrpc":'], 400, -32700],
+  ['JSON that is not JSON-RPC', ['{"method":"tools/call","params":{"name":"health_check"}}'], 400, -32600],
+  ['an unknown method', [{ id: 1, method: 'prompts/list' }], 200, -32601],
+  ['an unknown tool', [toolCall('send_mail', {})], 200, -32602],
+  ['arguments that are a list', [toolCall('health_check', [])], 200, -32602],
+  ['an unknown revision', [health, { headers: { 'mcp-protocol-version': '1999-01-01' } }], 400, -32000],
+  ['a modern header with no envelope', [health, modern(health)[1]], 400, -32602],
+  ['a header that names another tool', modern(health, { 'mcp-name': 'whois' }), 400, -32020],
+  ['a header that names another method', modern(health, { 'mcp-method': 'tools/list' }), 400, -32020],
+])('%s gets a JSON-RPC error', async (_name, sent, status, code) => {
+  const response = await post(url, ...sent);
+  expect([response.status, (await response.json()).error.code]).toEqual([status, code]);
+});
+
+test('a batch is answered in one JSON array', async () => {
+  const batch = [1, 2].map((id) => ({ jsonrpc: '2.0', ...toolCall('health_check', {}, id) }));
+  expect(await (await post(url, JSON.stringify(batch))).json()).toMatchObject([{ id: 1 }, { id: 2 }]);
+});
+
+test('an unknown list of tools is refused', async () => {
+  const response = await post(`${url}?tools=some`, { id: 1, method: 'tools/list' });
+  expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining('worker')]);
+});
