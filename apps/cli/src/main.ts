@@ -1,7 +1,9 @@
 import { Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { addDemoCommand } from './demo/command.ts';
+import { exitCodeOf } from './exit-codes.ts';
 import { addOperatorCommands } from './operator/commands.ts';
+import { warn } from './output/print.ts';
 import { addRunnerCommand } from './runner/command.ts';
 
 // An empty variable is an unset one, as compose files and shell profiles have it.
@@ -23,7 +25,9 @@ program
   .action(async (options) => (await import('./commands/mcp.ts')).runMcp(options));
 
 await program.parseAsync().catch((error) => {
-  if (error?.name !== 'StartupError' && error?.name !== 'AgentMailError') throw error;
-  console.error(`agent-mail: ${error.message}`);
-  process.exit(1);
+  const exitCode = exitCodeOf(error);
+  if (exitCode === undefined) throw error;
+  warn(error.message);
+  // A failed start may leave handles open, so the process is ended, but only once its output has drained.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));
 });

@@ -1,0 +1,27 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Checkout } from '@agent-mail/checkout';
+import { CommandError } from './exit-codes.ts';
+
+/** What `agent-mail setup` was told, for commands that a host or git starts without the user's environment. */
+export interface CheckoutSettings {
+  url?: string;
+  project?: string;
+}
+
+/** Inside git's own folder, so every worktree shares it and no cloned file can redirect a token. */
+export const settingsFolder = ({ commonDir }: Checkout) => join(commonDir, 'agent-mail');
+
+export const settingsFile = (checkout: Checkout) => join(settingsFolder(checkout), 'settings.json');
+
+export function readCheckoutSettings(checkout: Checkout | undefined): CheckoutSettings {
+  if (!checkout) return {};
+  const file = settingsFile(checkout);
+  try {
+    const { url, project } = JSON.parse(readFileSync(file, 'utf8').trimStart());
+    return { ...(url && { url: String(url) }), ...(project && { project: String(project) }) };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return {};
+    throw new CommandError(`${file} cannot be read. Delete it, and run "agent-mail setup" again.`);
+  }
+}
