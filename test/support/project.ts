@@ -20,6 +20,9 @@ export async function passTime(server, project_key, seconds) {
       const moves = columns.map((column) => `${column} = ${column} - interval '${seconds} seconds'`);
       tx.write(sql.raw(`update agent_mail.${table} set ${moves.join(', ')} where project_id = ${id}`));
     }
+    tx.write(sql`
+      update agent_mail.progress set ts = ts - make_interval(secs => ${seconds})
+      where agent_id in (select id from agent_mail.agents where project_id = ${id})`);
   });
 }
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { reasonOf, StartupError } from '../startup-error.ts';
 
@@ -29,8 +29,19 @@ export async function checkAddress(address: Address): Promise<void> {
   await once(probe.close(), 'close');
 }
 
+/** After an aborted call `fetch` opens a spare connection, and Node does not count a never used one as idle. */
+function dropUnusedConnectionsOnClose(app: FastifyInstance): void {
+  const sockets = new Set<Socket>();
+  app.server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  app.addHook('preClose', async () => {
+    app.server.on('connection', (socket: Socket) => socket.destroy());
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  });
+}
+
 /** Resolves with the server's URL. */
 export async function listen(app: FastifyInstance, address: Address): Promise<string> {
+  dropUnusedConnectionsOnClose(app);
   await app.listen(address).catch((error) => {
     throw cannotListen(address, error);
   });

@@ -1,8 +1,8 @@
-import type { Socket } from 'node:net';
 import type { Client } from '@agent-mail/client';
 import { createHttpEndpoint, errorAnswer, type HttpAnswer } from '@agent-mail/mcp';
 import { AgentMailError } from '@agent-mail/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { abortOnDisconnect } from './disconnect.ts';
 
 /** Existing callers use all of these, and follow no redirect. */
 const MCP_PATHS = ['/mcp', '/mcp/', '/api', '/api/'];
@@ -18,29 +18,9 @@ function send(reply: FastifyReply, { status, headers, body }: HttpAnswer): Fasti
   return reply.code(status).headers(headers).send(body);
 }
 
-function abortOnDisconnect({ raw: response }: FastifyReply): AbortController {
-  const abort = new AbortController();
-  if (response.destroyed) abort.abort();
-  response.once('close', () => {
-    if (!response.writableFinished) abort.abort();
-  });
-  return abort;
-}
-
-/** After an aborted call `fetch` opens a spare connection, and Node does not count a never used one as idle. */
-function dropUnusedConnectionsOnClose(app: FastifyInstance): void {
-  const sockets = new Set<Socket>();
-  app.server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
-  app.addHook('preClose', async () => {
-    app.server.on('connection', (socket: Socket) => socket.destroy());
-    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
-  });
-}
-
 export function registerMcpRoutes(app: FastifyInstance, { version, clientFor }: McpRouteOptions): void {
   const endpoint = createHttpEndpoint(version);
   app.addHook('preClose', () => endpoint.close());
-  dropUnusedConnectionsOnClose(app);
 
   app.register(async (scope) => {
     // A body that cannot be read is refused in JSON-RPC. Access is refused as on every other route.

@@ -1,19 +1,11 @@
 import { argumentsOf, fillPath, operationEntries } from '@agent-mail/protocol';
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import type { Dispatcher } from '../dispatcher.ts';
+import { abortOnDisconnect } from './disconnect.ts';
 import { openApiDocument } from './openapi.ts';
 import { inputOf, optionsOf } from './request-input.ts';
 
 export const routeOf = (path: string) => fillPath(path, (argument) => `:${argument}`);
-
-function abortedOnDisconnect({ raw }: FastifyReply): AbortSignal {
-  const controller = new AbortController();
-  if (raw.destroyed) controller.abort();
-  raw.once('close', () => {
-    if (!raw.writableFinished) controller.abort();
-  });
-  return controller.signal;
-}
 
 export function registerRestRoutes(app: FastifyInstance, dispatcher: Dispatcher): void {
   for (const [name, operation] of operationEntries) {
@@ -23,7 +15,7 @@ export function registerRestRoutes(app: FastifyInstance, dispatcher: Dispatcher)
       url: routeOf(operation.path),
       handler(request, reply) {
         const input = inputOf(request, declared);
-        const signal = input.wait_seconds ? abortedOnDisconnect(reply) : undefined;
+        const signal = input.wait_seconds ? abortOnDisconnect(reply).signal : undefined;
         return dispatcher.dispatch(name, input, { ...optionsOf(request), signal });
       },
     });

@@ -18,7 +18,8 @@ export interface Query {
   groups: Term[][];
 }
 
-const TOKEN = /(-?)(?:(from|to|thread|topic):)?(?:"([^"]*)"?|(\S+))/gi;
+// A minus excludes only before a word or a quote, so `->` and `--force` are looked for.
+const TOKEN = /(-(?=[\p{L}\p{N}"]))?(?:(from|to|thread|topic):)?(?:"([^"]*)"?|(\S+))/giu;
 
 function textTerm(text: string, negated: boolean): Term {
   const { words, pairs } = splitWords(text);

@@ -1,0 +1,84 @@
+import fc from 'fast-check';
+import { beforeAll, expect, test } from 'vitest';
+import { newProject } from '../support/project.ts';
+import { useServer } from '../support/server.ts';
+
+const server = useServer();
+let project;
+
+const MAIL = {
+  epic: ['Ann', 'Bob', 'kick-off', { thread_id: 'bd-7' }],
+  bead: ['Bob', 'Ann', 'done', { thread_id: 'bd-7.2', topic: 'Status Report' }],
+  track: ['Bob', 'Bob', 'notes', { thread_id: 'track:X:bd-7' }],
+  other: ['Ann', 'Bob', 'unrelated bd 7', { thread_id: 'bd-70' }],
+  claimed: ['Ann', 'Bob', '[CLAIMED] bd-9'],
+  file: ['Bob', 'Ann', 'I changed src/auth/session.ts for the rate limit'],
+  japanese: ['Ann', 'Bob', '明日までに認証モジュールを修正します'],
+  chinese: ['Ann', 'Bob', '我们需要修复数据库连接'],
+  french: ['Ann', 'Bob', 'Le Café limit rate a -> b 🎉'],
+  long: ['Ann', 'Bob', `${'filler '.repeat(30_000)}the needle sits here ${'x'.repeat(5000)}`],
+};
+
+beforeAll(async () => {
+  project = await newProject(server, 'Ann', 'Bob');
+  for (const [subject, [from, to, body, more]] of Object.entries(MAIL))
+    await project.send(from, to, body, { subject, ...more });
+  await (await newProject(server, 'Ann')).send('Ann', 'Ann', 'bd-7 in another project');
+});
+
+test.each([
+  ['bd-7', ['track', 'bead', 'epic']],
+  ['BD-7.2', ['bead']],
+  ['[CLAIMED] bd-9', ['claimed']],
+  ['session.ts', ['file']],
+  ['auth', ['file']],
+  ['認証', ['japanese']],
+  ['モジュール', ['japanese']],
+  ['数据库', ['chinese']],
+  ['证认', []],
+  ['cafe', ['french']],
+  ['🎉', ['french']],
+  ['->', ['french']],
+  ['rate limit', ['french', 'file']],
+  ['"rate limit"', ['file']],
+  ['rate -"rate limit"', ['french']],
+  ['rate -café', ['file']],
+  ['rate AND NOT café', ['file']],
+  ['sess*', ['file']],
+  ['"needle sits"', ['long']],
+  ['done OR notes', ['track', 'bead']],
+  ['from:bob', ['file', 'track', 'bead']],
+  ['from:Bob to:ann', ['file', 'bead']],
+  ['bd-7 -from:bob', ['epic']],
+  ['from:bob rate OR kick', ['file']],
+  ['thread:bd-7 OR thread:bd-70', ['other', 'epic']],
+  ['thread:track:X:bd-7', ['track']],
+  ['topic:"status report"', ['bead']],
+  ['"done bd"', []],
+  ['', Object.keys(MAIL).reverse()],
+])('the query %j finds %j', async (query, subjects) => {
+  expect((await project.search_messages({ query })).items.map(({ subject }) => subject)).toEqual(subjects);
+});
+
+test('a hit shows the text around the match in place of its body', async () => {
+  const [hit] = (await project.search_messages({ query: 'needle' })).items;
+  expect(hit.snippet).toMatch(/^….*the needle sits here/);
+  expect(hit).not.toHaveProperty('body_md');
+});
+
+test('results page back with before_id', async () => {
+  const first = await project.search_messages({ query: 'bd-7', limit: 2 });
+  const rest = await project.search_messages({ query: 'bd-7', limit: 2, before_id: first.items[1].id });
+  expect([first.has_more, rest.has_more, rest.items.map(({ subject }) => subject)]).toEqual([true, false, ['epic']]);
+});
+
+test('any query succeeds', async () => {
+  const piece = fc.oneof(
+    fc.constantFrom(...`" - OR NOT from: * \\ ' ( [ % _ & | ! : { , \0 \ud800`.split(' '), ' '),
+    fc.string({ unit: 'binary' }),
+  );
+  const succeeds = async (pieces) => {
+    expect((await project.search_messages({ query: pieces.join('') })).items.length).toBeLessThanOrEqual(10);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(piece), succeeds), { seed: 7, numRuns: 60 });
+});

@@ -1,0 +1,25 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { run } from '../support/processes.ts';
+
+/** Runs `serve`, which must fail with one clear line and no stack trace. */
+export async function refusedStart(flags, line, options) {
+  const { code, stdout, stderr } = await run(['serve', '--port', '0', ...flags], options);
+  expect({ failed: code > 0, stdout, lines: stderr.trimEnd().split('\n') }).toEqual({
+    failed: true,
+    stdout: '',
+    lines: [expect.stringMatching(line)],
+  });
+  return stderr;
+}
+
+export function fingerprint(folder) {
+  const hash = createHash('sha1');
+  for (const name of readdirSync(folder, { recursive: true }).sort()) {
+    hash.update(name);
+    if (statSync(join(folder, name)).isFile()) hash.update(readFileSync(join(folder, name)));
+  }
+  return hash.digest('hex');
+}

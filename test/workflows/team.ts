@@ -1,0 +1,36 @@
+import { expect, onTestFinished } from 'vitest';
+import { connectMcp } from '../support/mcp.ts';
+
+const NAME_ARGUMENT = {
+  register_agent: 'name',
+  send_message: 'sender_name',
+  reply_message: 'sender_name',
+  ask_question: 'sender_name',
+  answer_question: 'sender_name',
+  request_shutdown: 'sender_name',
+};
+
+/** An agent on an MCP connection of its own: a function that calls a tool in its name. */
+export async function joinAs(server, transport, project_key, name) {
+  const mcp = await connectMcp(server.url, transport);
+  onTestFinished(mcp.close);
+  const { tools } = await mcp.client.listTools();
+  return (tool, args) => {
+    const { properties } = tools.find((listed) => listed.name === tool).inputSchema;
+    const own = Object.entries({ project_key, [NAME_ARGUMENT[tool] ?? 'agent_name']: name }).filter(
+      ([key]) => key in properties,
+    );
+    return mcp.call(tool, { ...Object.fromEntries(own), ...args });
+  };
+}
+
+/** Waits for mail as an agent would, until a message matches. */
+export async function mailFor(agent, expected) {
+  for (;;) {
+    const mail = await agent('fetch_inbox', { wait_seconds: 30, limit: 1 });
+    expect(mail).toHaveLength(1);
+    if (expect.objectContaining(expected).asymmetricMatch(mail[0])) return mail[0];
+  }
+}
+
+export const saying = (text) => ({ subject: expect.stringContaining(text) });
