@@ -1,1 +1,3 @@
-export {};
+export { keepWorker } from './keeper/main.ts';
+export { serveRunner } from './server.ts';
+export type { Permissions } from './state/record.ts';

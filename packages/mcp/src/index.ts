@@ -1,7 +1,10 @@
 export { callTool } from './call-tool.ts';
 export { createHttpEndpoint } from './http/endpoint.ts';
 export { errorAnswer, type HttpAnswer } from './http/exchange.ts';
+export { readArguments } from './input/read-arguments.ts';
 export type { ToolResult } from './results/render.ts';
+export { renderObject, renderRefusal } from './results/render.ts';
+export { RESULT_BUDGET, shrink } from './results/shrink.ts';
 export { serveOverStdio } from './stdio.ts';
-export type { Caller, Defaults } from './tool.ts';
+export type { Caller, Defaults, Tool } from './tool.ts';
 export { listTools, parseToolSet, type ToolSet } from './tools/listing.ts';

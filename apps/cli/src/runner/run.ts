@@ -1,0 +1,44 @@
+import { realpathSync } from 'node:fs';
+import { type Checkout, findCheckout } from '@agent-mail/checkout';
+import { keepWorker, type Permissions, serveRunner } from '@agent-mail/runner';
+import envPaths from 'env-paths';
+import manifest from '../../../../package.json' with { type: 'json' };
+import { readCheckoutSettings } from '../checkout-settings.ts';
+import { variable } from '../environment.ts';
+import { serverAddress } from '../server-address.ts';
+
+interface Flags {
+  allow: string[];
+  provider?: string[];
+  permissions: Permissions;
+  project?: string;
+  stateDir?: string;
+  heartbeatSeconds: number;
+}
+
+const ownCommand = () => ({ command: process.execPath, args: [realpathSync(String(process.argv[1]))] });
+
+export async function runRunner({ provider = [], project, stateDir, ...flags }: Flags): Promise<void> {
+  const options = {
+    ...flags,
+    ...serverAddress(await findCheckout(process.cwd())),
+    providers: provider,
+    chosenProject: (checkout?: Checkout) =>
+      project || (variable('AGENT_MAIL_PROJECT') ?? readCheckoutSettings(checkout).project),
+    caller: variable('AGENT_NAME'),
+    // Not inside the data folder, which belongs to the database.
+    stateDir: stateDir ?? envPaths('agent-mail-runner', { suffix: '' }).data,
+    self: ownCommand(),
+  };
+  const connection = await serveRunner(options, manifest.version);
+  await new Promise((gone) => {
+    process.stdin.once('end', gone).once('close', gone);
+    process.stdout.once('error', gone);
+  });
+  await connection.close();
+  process.stdin.destroy();
+}
+
+export function runKeeper(stateDir: string, workerId: string): Promise<void> {
+  return keepWorker(stateDir, workerId, ownCommand());
+}

@@ -1,0 +1,96 @@
+import { closeSync } from 'node:fs';
+import { writeDiffSummary } from '../keeper/turn.ts';
+import { endOrphan } from '../processes/end-group.ts';
+import { messageOf } from '../service/connection.ts';
+import { type Ending, endWorker, reportEnd } from '../service/report-end.ts';
+import { hasEnded, PERMISSIONS } from '../state/record.ts';
+import type { Worker } from '../state/worker.ts';
+import { launchOf } from './providers.ts';
+import type { Runner } from './runner.ts';
+import { spawnKeeper } from './spawn-keeper.ts';
+import { requireSameServer, visibleWorkers } from './workers.ts';
+
+const PATROL_MS = 1000;
+/** So that a keeper that cannot start is not tried in a tight loop. */
+const REVIVE_MS = 5000;
+
+const revivedAt = new Map<string, number>();
+
+/** Runs `work` on the current record, unless another process or call has the worker. */
+export async function ifUnowned(worker: Worker, work: (lock: number) => Promise<void>): Promise<boolean> {
+  const lock = worker.tryLock();
+  if (lock === undefined) return false;
+  try {
+    worker.reload();
+    await work(lock);
+    return true;
+  } finally {
+    closeSync(lock);
+  }
+}
+
+async function endUnkept(runner: Runner, worker: Worker, ending: Ending): Promise<void> {
+  // Without its keeper nothing would read the provider's output or hold it to its timeout.
+  if (worker.record.process) await endOrphan(worker.record.process);
+  if (worker.record.state === 'running') await writeDiffSummary(worker);
+  await endWorker(worker.record.url === runner.url ? runner.client : undefined, worker, ending);
+}
+
+async function resumeWaiting(runner: Runner, worker: Worker, lock: number): Promise<void> {
+  if (Date.now() - (revivedAt.get(worker.id) ?? 0) < REVIVE_MS) return;
+  try {
+    requireSameServer(runner, worker);
+    const launch = launchOf(runner, worker.record.provider);
+    // Being found by a more generous runner must not widen what a worker may do.
+    const both = [launch.permissions, worker.record.launch.permissions];
+    const permissions = PERMISSIONS.find((level) => both.includes(level)) ?? 'default';
+    worker.update({ launch: { ...launch, permissions } });
+    revivedAt.set(worker.id, Date.now());
+    await spawnKeeper(runner, worker, lock);
+  } catch (error) {
+    worker.warn(`An answer will not reach the worker until a runner can resume it. ${messageOf(error)}`);
+  }
+}
+
+/** Settles a worker whose keeper has died, and brings `worker.record` up to date either way. */
+export async function recover(runner: Runner, worker: Worker): Promise<void> {
+  if (hasEnded(worker.record.state)) return;
+  await ifUnowned(worker, async (lock) => {
+    const { state } = worker.record;
+    if (hasEnded(state)) return;
+    if (worker.stopRequested) return endUnkept(runner, worker, { state: 'cancelled' });
+    if (state === 'waiting_for_instructions') return resumeWaiting(runner, worker, lock);
+    const error = "The turn's process vanished. Its files are kept, and worker_followup continues it.";
+    await endUnkept(runner, worker, { state: 'interrupted', error });
+  });
+  worker.reload();
+}
+
+async function reportLate(runner: Runner, worker: Worker): Promise<void> {
+  if (!worker.record.unreported || worker.record.url !== runner.url) return;
+  // Asked without the lock, since a server that is away takes seconds to fail.
+  if (!(await runner.client.health_check().catch(() => undefined))) return;
+  await ifUnowned(worker, async () => {
+    const { state, error, unreported } = worker.record;
+    if (!unreported || !hasEnded(state)) return;
+    if (await reportEnd(runner.client, worker, { state, error })) worker.update({ unreported: false });
+  });
+}
+
+/** Looks after the workers between calls, so that a dead one is noticed although nobody asks. */
+export function patrol(runner: Runner): { stop(): void } {
+  const busy = new Set<string>();
+  const complain = (error: unknown) => console.error(`agent-mail runner: ${messageOf(error)}`);
+  async function round() {
+    for (const worker of visibleWorkers(runner).filter(({ id }) => !busy.has(id))) {
+      busy.add(worker.id);
+      recover(runner, worker)
+        .then(() => reportLate(runner, worker))
+        .catch(complain)
+        .finally(() => busy.delete(worker.id));
+    }
+  }
+  const timer = setInterval(() => round().catch(complain), PATROL_MS).unref();
+  round().catch(complain);
+  return { stop: () => clearInterval(timer) };
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { AgentMailError, shorten } from '@agent-mail/protocol';
+import { redact } from '../keeper/redact.ts';
+import { enrol, projectOf } from '../service/enrol.ts';
+import { EventLog } from '../state/event-log.ts';
+import { Worker } from '../state/worker.ts';
+import { planWorkspace } from '../workspace/plan.ts';
+import { launchOf } from './providers.ts';
+import { ifUnowned } from './recover.ts';
+import type { Runner } from './runner.ts';
+import { spawnKeeper } from './spawn-keeper.ts';
+
+interface Start {
+  task: string;
+  provider: string;
+  workspace: string;
+  model?: string;
+  effort?: string;
+  workspace_mode: 'auto' | 'shared';
+  timeout_sec: number;
+  supervisor?: string;
+}
+
+/** The caller that the runner's environment names may not have registered here, which is no reason to refuse. */
+async function enrolUnder(runner: Runner, worker: Parameters<typeof enrol>[1], warnings: string[]) {
+  if (worker.supervisor || !runner.caller) return enrol(runner.client, worker);
+  return enrol(runner.client, { ...worker, supervisor: runner.caller }).catch((error) => {
+    if (!(error instanceof AgentMailError && error.code === 'agent_not_found')) throw error;
+    warnings.push(`The worker has no supervisor: AGENT_NAME (${runner.caller}) is not registered in its project.`);
+    return enrol(runner.client, worker);
+  });
+}
+
+/** All that can be refused is checked before anything is made. */
+export async function startWorker(runner: Runner, start: Start) {
+  const provider = start.provider.trim().toLowerCase();
+  const launch = launchOf(runner, provider);
+  const worker_id = `${provider}-${randomBytes(4).toString('hex')}`;
+  const wish = { workerId: worker_id, workspace: start.workspace, mode: start.workspace_mode, allowed: runner.allowed };
+  const { place, checkout, warnings } = await planWorkspace(wish);
+
+  const task = redact(start.task, runner.token);
+  const { model, effort, timeout_sec, supervisor } = start;
+  const project_key = runner.chosenProject(checkout) ?? (await projectOf(runner.client, place.source, checkout));
+  const title = shorten(task.trim().replace(/\s+/g, ' '), 200);
+  const agent = { worker_id, project_key, provider, model, title, supervisor };
+  const enrolled = await enrolUnder(runner, agent, warnings);
+
+  const cursor = new EventLog(runner.stateDir).end;
+  const worker = new Worker(runner.stateDir, {
+    ...agent,
+    ...enrolled,
+    ...place,
+    created_ts: new Date().toISOString(),
+    effort,
+    timeout_sec,
+    launch,
+    url: runner.url,
+    first_cursor: cursor,
+    state: 'starting',
+    turn: 1,
+    questions: [],
+    warnings,
+  });
+  worker.createFolder(task);
+  await ifUnowned(worker, async (lock) => {
+    worker.moveTo('starting');
+    await spawnKeeper(runner, worker, lock);
+  });
+  const { workspace, branch = null } = place;
+  return { worker_id, state: worker.record.state, workspace, branch, cursor, warnings };
+}

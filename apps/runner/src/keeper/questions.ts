@@ -1,0 +1,123 @@
+import type { Client, Message, ProjectEvent } from '@agent-mail/client';
+import { LIMITS, shorten } from '@agent-mail/protocol';
+import { isPassing } from '../service/connection.ts';
+import { callerOf, sendReply } from '../service/replies.ts';
+import type { Answer, Question } from '../state/record.ts';
+import { readReply } from '../state/replies.ts';
+import type { Worker } from '../state/worker.ts';
+
+const EVENT_TYPES = ['message.sent', 'question.*', 'agent.status'];
+const OPTION_CHARACTERS = 200;
+
+export const isOpen = (question: Question) => question.answer === undefined;
+
+/** Follows the project's events, to keep the record's questions as the service has them. */
+export class QuestionWatch {
+  readonly #client: Client;
+  readonly #worker: Worker;
+  #cursor: number;
+  #stage: unknown;
+
+  constructor(client: Client, worker: Worker) {
+    this.#client = client;
+    this.#worker = worker;
+    this.#cursor = worker.record.service_cursor;
+  }
+
+  /** The stage that the keeper itself reports, which is no news. */
+  set ownStage(stage: string) {
+    this.#stage = stage;
+  }
+
+  /** Only what is asked `inTurn` counts: at other times it is somebody else who uses the worker's name. */
+  async catchUp({ inTurn, wait = 0, signal }: { inTurn: boolean; wait?: number; signal?: AbortSignal }): Promise<void> {
+    const { project_key } = this.#worker.record;
+    await this.#sendStoredReplies();
+    try {
+      for (let more = true, wait_seconds = wait; more; wait_seconds = 0) {
+        const range = { after: this.#cursor, types: EVENT_TYPES, limit: LIMITS.page, wait_seconds };
+        const page = await this.#client.read_events({ project_key, ...range }, { signal });
+        for (const event of page.events) {
+          if (inTurn && event.agent_name === this.#worker.id) await this.#noteOwn(event);
+          this.#cursor = event.cursor;
+        }
+        this.#cursor = page.next_cursor;
+        more = page.has_more;
+      }
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'cursor_expired') throw error;
+      this.#cursor = (await this.#client.project_status({ project_key })).cursor;
+    }
+    for (const question of this.#worker.record.questions.filter(isOpen)) await this.#refresh(question);
+  }
+
+  /** Forgets the answers that the worker fetched as mail during its turn, since they need no turn of their own. */
+  async dropAnswersSeen(): Promise<void> {
+    for (const { question_id, answer } of this.#worker.record.questions) {
+      const receipts = answer ? (await this.#read(answer.message_id)).receipts : [];
+      if (receipts.some((receipt) => receipt.agent_name === this.#worker.id && receipt.delivered_ts)) {
+        this.#replace(question_id, undefined);
+      }
+    }
+  }
+
+  async #noteOwn({ type, data }: ProjectEvent): Promise<void> {
+    if (type === 'agent.status' && typeof data.stage === 'string' && data.stage !== this.#stage) {
+      this.#stage = data.stage;
+      this.#worker.emit({ type: 'progress', text: data.stage });
+    }
+    if (type !== 'message.sent' || data.kind !== 'question') return;
+    const { id, body_md, to, options } = await this.#read(Number(data.message_id));
+    const question = {
+      question_id: id,
+      question: shorten(body_md, LIMITS.noteCharacters),
+      to: to.slice(0, LIMITS.options),
+      options: options?.length ? options.map((option) => shorten(option, OPTION_CHARACTERS)) : undefined,
+    };
+    this.#replace(id, question);
+    this.#worker.emit({ type: 'question', ...question });
+  }
+
+  /** A reply that came while the service was away is stored, and nothing more. */
+  async #sendStoredReplies(): Promise<void> {
+    for (const { question_id } of this.#worker.record.questions.filter(isOpen)) {
+      const reply = readReply(this.#worker, question_id);
+      if (!reply) continue;
+      await sendReply(this.#client, this.#worker, question_id, reply).catch((error) => {
+        if (isPassing(error)) throw error;
+        this.#worker.warn(`The reply to question ${question_id} was not used. ${error.message}`);
+      });
+    }
+  }
+
+  async #refresh(question: Question): Promise<void> {
+    const { question_id } = question;
+    const state = (await this.#read(question_id)).question;
+    if (!state || state.status === 'open') return;
+    const closing = state.answer_message_id === null ? undefined : await this.#read(state.answer_message_id);
+    const answer = closing && this.#answerIn(closing, question_id);
+    this.#replace(question_id, answer && { ...question, answer });
+    this.#worker.emit(
+      answer
+        ? { type: 'answer', question_id, from: answer.from, text: shorten(answer.text, LIMITS.noteCharacters) }
+        : { type: 'question_withdrawn', question_id },
+    );
+  }
+
+  #answerIn({ id, from, body_md }: Message, questionId: number): Answer | undefined {
+    if (from !== this.#worker.id) return { message_id: id, from, text: body_md };
+    const reply = readReply(this.#worker, questionId);
+    if (reply?.answer !== body_md) return undefined;
+    return { message_id: id, from: callerOf(this.#worker), text: reply.message };
+  }
+
+  #replace(id: number, question: Question | undefined): void {
+    const others = this.#worker.record.questions.filter(({ question_id }) => question_id !== id);
+    const questions = question ? [...others, question].sort((a, b) => a.question_id - b.question_id) : others;
+    this.#worker.update({ questions });
+  }
+
+  #read(message_id: number) {
+    return this.#client.read_message({ project_key: this.#worker.record.project_key, message_id });
+  }
+}

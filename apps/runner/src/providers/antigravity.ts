@@ -1,0 +1,49 @@
+import { describeCall, textAt, valueAt } from './json-path.ts';
+import { flag, type Provider, type Reading } from './provider.ts';
+
+function readResult(result: unknown): Reading {
+  const conversation = textAt(result, 'conversation_id');
+  const status = textAt(result, 'status');
+  if (status === 'SUCCESS') return { conversation, finished: true, response: textAt(result, 'response') };
+  return { conversation, error: textAt(result, 'error') ?? `The run ended with the status ${status}.` };
+}
+
+/** Follows https://antigravity.google/docs/cli/headless/. No flag adds an MCP server, so the person configures ours. */
+export const antigravity: Provider = {
+  program: 'agy',
+  install: 'see https://antigravity.google/docs/cli/install/',
+
+  arguments: ({ conversation, model, effort, permissions, timeoutSeconds }) => [
+    '--input-format=stream-json',
+    '--output-format=stream-json',
+    // Its own limit is five minutes. The runner's must come first.
+    `--print-timeout=${timeoutSeconds + 60}s`,
+    ...(permissions === 'full' ? ['--dangerously-skip-permissions'] : []),
+    ...flag('--model', model),
+    ...flag('--effort', effort),
+    ...flag('--conversation', conversation),
+  ],
+
+  input: (prompt) => `${JSON.stringify({ event: 'user', message: { content: prompt } })}\n`,
+
+  reader() {
+    let spoken = '';
+    function readStep(step: unknown): Reading {
+      const type = textAt(step, 'step_type');
+      if (type === 'agent_response') spoken += textAt(step, 'text_delta') ?? '';
+      if (textAt(step, 'state') !== 'DONE') return {};
+      if (type === 'tool') {
+        return { tools: [describeCall(textAt(step, 'tool_name'), valueAt(step, 'tool_info.parameters'))] };
+      }
+      const message = spoken;
+      spoken = '';
+      return { message };
+    }
+    return (line) => {
+      const event = textAt(line, 'event');
+      if (event === 'init') return { conversation: textAt(line, 'conversation_id') };
+      if (event === 'step_update') return readStep(valueAt(line, event));
+      return event === 'result' ? readResult(valueAt(line, event)) : {};
+    };
+  },
+};

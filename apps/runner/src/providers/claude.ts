@@ -1,0 +1,62 @@
+import { describeCall, listAt, textAt, valueAt } from './json-path.ts';
+import { flag, type Provider, type Reading, TOOLS_SERVER, type TurnOptions } from './provider.ts';
+
+const PERMISSION_FLAGS = {
+  default: [],
+  edit: ['--permission-mode=acceptEdits'],
+  full: ['--dangerously-skip-permissions'],
+};
+
+function mcpConfig({ command, args, variables }: TurnOptions['tools']): string {
+  // Claude Code fills in `${NAME}` itself, which keeps the token off the command line.
+  const env = Object.fromEntries(variables.map((name) => [name, `\${${name}}`]));
+  return JSON.stringify({ mcpServers: { [TOOLS_SERVER]: { type: 'stdio', command, args, env, alwaysLoad: true } } });
+}
+
+function readMessage(line: unknown): Reading {
+  const blocks = listAt(line, 'message.content');
+  const tools = blocks
+    .filter((block) => textAt(block, 'type') === 'tool_use')
+    .map((block) => describeCall(textAt(block, 'name'), valueAt(block, 'input')));
+  const isSubagent = textAt(line, 'parent_tool_use_id') !== undefined;
+  return { tools, message: isSubagent ? undefined : blocks.flatMap((block) => textAt(block, 'text') ?? []).join('\n') };
+}
+
+function readResult(line: unknown): Reading {
+  if (valueAt(line, 'is_error') === true) {
+    return { error: textAt(line, 'result') ?? (listAt(line, 'errors').join(' ') || textAt(line, 'subtype')) };
+  }
+  const denied = new Set(listAt(line, 'permission_denials').map((denial) => textAt(denial, 'tool_name')));
+  const warning = `Claude Code was denied ${[...denied].join(', ')}. The person can allow more with the runner's --permissions.`;
+  return { finished: true, response: textAt(line, 'result'), warning: denied.size > 0 ? warning : undefined };
+}
+
+export const claude: Provider = {
+  program: 'claude',
+  install: 'npm install -g @anthropic-ai/claude-code',
+
+  arguments: ({ conversation, model, effort, permissions, tools }) => [
+    '--print',
+    '--output-format=stream-json',
+    '--verbose',
+    ...PERMISSION_FLAGS[permissions],
+    ...flag('--model', model),
+    ...flag('--effort', effort),
+    ...flag('--resume', conversation),
+    ...flag('--mcp-config', mcpConfig(tools)),
+    ...flag('--allowedTools', `mcp__${TOOLS_SERVER}`),
+  ],
+
+  reader: () => (line) => {
+    switch (textAt(line, 'type')) {
+      case 'system':
+        return textAt(line, 'subtype') === 'init' ? { conversation: textAt(line, 'session_id') } : {};
+      case 'assistant':
+        return readMessage(line);
+      case 'result':
+        return readResult(line);
+      default:
+        return {};
+    }
+  },
+};
