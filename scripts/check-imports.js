@@ -17,7 +17,15 @@ const WITHOUT_NODE = ['packages/protocol', 'packages/paths', 'packages/client', 
 const DATABASE_LIBRARY = /^(postgres|drizzle-orm|@electric-sql\/pglite)(\/|$)/;
 const LAYERS = ['db', 'events', 'projects', 'agents', 'mail', 'reservations', 'tasks', 'oversight'];
 /** The server's top-level modules that know no layer's code, so that any layer may use them. */
-const FOR_ALL_LAYERS = ['call.ts', 'digest.ts', 'installation.ts', 'log.ts', 'repeat.ts', 'startup-error.ts'];
+const FOR_ALL_LAYERS = [
+  'call.ts',
+  'digest.ts',
+  'installation.ts',
+  'log.ts',
+  'overload.ts',
+  'repeat.ts',
+  'startup-error.ts',
+];
 
 function layerFault(file, target) {
   const [from, to] = [file, target].map((path) => path.split('/')[3]);

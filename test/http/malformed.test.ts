@@ -1,8 +1,8 @@
 import { argumentsOf, ERROR_STATUS, fillPath, operationEntries, pathArguments } from '@agent-mail/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { newProject } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
+import { busyProject, soundInput } from '../support/sound-input.ts';
 
 const server = useServer();
 
@@ -41,14 +41,6 @@ const oddValue = fc.oneof(
   fc.jsonValue(),
 );
 
-/** A value that gets past validation, so that the odd ones beside it reach the handler and the database. */
-function soundValue({ name, type, itemType, values }, known) {
-  if (name in known) return known[name];
-  if (values) return values[0];
-  if (type === 'array') return [itemType === 'string' ? 'Ann' : 1];
-  return { string: 'Ann', integer: 1, number: 0, boolean: false, object: {} }[type];
-}
-
 function send({ method, path }, input) {
   const asText = (value) =>
     encodeURIComponent((typeof value === 'string' ? value : JSON.stringify(value)).toWellFormed());
@@ -67,24 +59,10 @@ function send({ method, path }, input) {
 test.each(operationEntries.filter(([, operation]) => argumentsOf(operation).length > 0))(
   'no input to %s gives a 500',
   async (_name, operation) => {
-    const project = await newProject(server, 'Ann', 'Bob');
-    const { id } = await project.ask_question({ sender_name: 'Bob', to: ['Ann'], question: 'Why?' });
-    await project.create_task({ agent_name: 'Ann', subject: 'work', paths: ['src'] });
-    const { claim_token, granted } = await project.claim_task({ agent_name: 'Ann' });
-    const known = {
-      project_key: project.key,
-      message_id: id,
-      question_id: id,
-      message_ids: [id],
-      claim_token,
-      file_reservation_id: granted[0].id,
-    };
-
+    const { known } = await busyProject(server);
     // A wait is left out only because a valid one would hold the test up.
     const declared = argumentsOf(operation).filter(({ name }) => name !== 'wait_seconds');
-    const sound = Object.fromEntries(
-      declared.filter(({ required }) => required).map((argument) => [argument.name, soundValue(argument, known)]),
-    );
+    const sound = soundInput(operation, known);
     const fitting = {
       string: oddText,
       integer: oddNumber,

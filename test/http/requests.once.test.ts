@@ -77,6 +77,7 @@ test.each([
   ['an id past any integer', ['GET', 'P/messages/99999999999999999999'], 400, 'invalid_input', /message_id/],
   ['a NUL in the path', ['GET', 'P/agents/a%00'], 400, 'invalid_input', /NUL/],
   ['a malformed escape', ['GET', '/v1/projects/%E0%A4%A/agents'], 400, 'invalid_input', /malformed/],
+  ['a URL of 100 kB', ['GET', `P/messages?query=${'x'.repeat(1e5)}`], 413, 'too_large', /too long/],
   ['an unknown project', ['GET', '/v1/projects/nowhere/agents'], 404, 'project_not_found', /Project not found/],
   ['an unknown route', ['DELETE', 'P/agents'], 404, 'not_found', /openapi/],
   ['a foreign Host', ['GET', '/health', { headers: { host: 'rebound.example' } }], 403, 'forbidden', /Host/],

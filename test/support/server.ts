@@ -41,7 +41,7 @@ export const flagsFor = ({ databaseUrl, dataDir }) =>
 
 /** A client that also holds every result to its declared schema, with no field missing and none extra. */
 export function checkedClient(url, options) {
-  const { call } = createClient({ url, ...options });
+  const { call } = createClient({ url, retrySeconds: 0, ...options });
   return clientOver(async (name, input, callOptions) => {
     const result = await call(name, input, callOptions);
     expect(result).toEqual(operations[name].output.parse(result));
@@ -55,7 +55,7 @@ export async function startServer({ storage, ...options } = {}) {
   const logger = { level: process.env.TEST_LOG ?? 'silent' };
   const server = await startInProcess({ port: 0, activityQuietMs: 0, logger, ...options, storage });
   cleanUps.push(server.stop);
-  return { ...server, storage, client: checkedClient(server.url) };
+  return { ...server, storage, client: checkedClient(server.url, { token: options.adminToken }) };
 }
 
 /** The real `agent-mail serve` in a process of its own: `{ url, client, storage, child, exited, stop(signal) }`. */
@@ -63,7 +63,7 @@ export async function spawnServer({ storage, flags = [], ...options } = {}) {
   storage ??= await newStorage();
   const server = await launchServer([...flagsFor(storage), ...flags], options);
   cleanUps.push(() => server.stop('SIGKILL'));
-  return { ...server, storage, client: checkedClient(server.url) };
+  return { ...server, storage, client: checkedClient(server.url, { token: options.env?.AGENT_MAIL_ADMIN_TOKEN }) };
 }
 
 /** One server for all of a file's tests. The object is filled in before the first. */

@@ -4,14 +4,9 @@ import { expect, test } from 'vitest';
 import WebSocket from 'ws';
 import { inProject, newProject, refusal, waitersReach } from '../support/project.ts';
 import { startServer, useServer } from '../support/server.ts';
+import { refusedUpgrade, streamUrl } from '../support/streams.ts';
 
 const server = useServer();
-const streamUrl = (project, query = '') => `${project.url.replace('http', 'ws')}/events/stream${query}`;
-
-async function refusedUpgrade(url, options) {
-  const [, response] = await once(new WebSocket(url, options), 'unexpected-response');
-  return JSON.parse(Buffer.concat(await response.toArray())).code;
-}
 
 test('every change is an event with the next cursor, and carries no body', async () => {
   const project = await newProject(server, 'Ann');

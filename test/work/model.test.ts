@@ -116,7 +116,9 @@ function stepsOn(project) {
 }
 
 const step = fc.record({
-  name: fc.constantFrom(...'claim claim claim finish finish reserve reserve release expire retire register'.split(' ')),
+  name: fc.constantFrom(
+    ...'claim claim claim claim finish finish finish reserve reserve release expire expire retire register'.split(' '),
+  ),
   agent: fc.constantFrom(...AGENTS),
   path: fc.constantFrom(...Object.keys(FILES)),
   exclusive: fc.boolean(),
@@ -153,8 +155,8 @@ test('random claims, finishes, expiries, reservations, releases and retirements 
     }
   }
   await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 25, maxLength: 35 }), followsModel), {
-    seed: 11,
-    numRuns: 15,
+    seed: 12,
+    numRuns: 20,
   });
   expect([...answers]).toEqual(
     expect.arrayContaining([

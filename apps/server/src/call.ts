@@ -1,10 +1,13 @@
 import type { OperationName, Output, ValidInput } from '@agent-mail/protocol';
+import type { Caller } from './access/caller.ts';
+import type { Revocations } from './access/revocations.ts';
 import type { AgentRow } from './agents/tables.ts';
 import type { Database } from './db/database.ts';
 import type { EventFeed } from './events/feed.ts';
 import type { ProjectWrite } from './events/project-write.ts';
 import type { Wait } from './events/wait.ts';
 import type { Work, Writer } from './events/writer.ts';
+import type { Bounds } from './overload.ts';
 import type { ProjectFinder, ProjectRef } from './projects/finder.ts';
 import type { Retry } from './projects/idempotency.ts';
 
@@ -20,6 +23,8 @@ export interface Services {
   feed: EventFeed;
   writer: Writer;
   projects: ProjectFinder;
+  revocations: Revocations;
+  bounds: Bounds;
   staleSeconds: number;
   activityQuietMs: number;
   hooks: Hooks;
@@ -27,6 +32,7 @@ export interface Services {
 
 /** One call of an operation, in its project. */
 export interface Call extends Services {
+  caller: Caller;
   project: ProjectRef;
   /** Set when the call has an idempotency key. */
   retry?: Retry;
@@ -40,6 +46,7 @@ export interface Call extends Services {
 
 /** A call whose project, if it has one, may not exist yet. */
 export interface OpenCall extends Services {
+  caller: Caller;
   enter(project: ProjectRef): Call;
 }
 

@@ -1,5 +1,6 @@
 import type { OperationName, ValidInput } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
+import { createToken, listTokens, revokeToken } from './access/tokens.ts';
 import { listAgents } from './agents/list.ts';
 import { registerAgent } from './agents/register.ts';
 import type { Handler, OpenHandler } from './call.ts';
@@ -28,14 +29,9 @@ import { createTask, updateTask } from './tasks/edit.ts';
 import { finishTask } from './tasks/finish.ts';
 import { listTasks, readTask } from './tasks/read.ts';
 
+/** The operations whose `project_key` is required, and must name a project that exists. */
 type InProject = Exclude<
-  {
-    [Name in OperationName]: 'project_key' extends keyof ValidInput<Name>
-      ? string extends keyof ValidInput<Name>
-        ? never
-        : Name
-      : never;
-  }[OperationName],
+  { [Name in OperationName]: ValidInput<Name> extends { project_key: string } ? Name : never }[OperationName],
   'register_agent'
 >;
 
@@ -49,6 +45,9 @@ export const openHandlers: { [Name in Exclude<OperationName, InProject>]: OpenHa
   ensure_project: ensureProject,
   list_projects: listProjects,
   register_agent: registerAgent,
+  create_token: createToken,
+  list_tokens: listTokens,
+  revoke_token: revokeToken,
 };
 
 /** The operations on a project that exists. The compiler holds both tables to the declarations. */

@@ -1,21 +1,25 @@
 import { DEFAULT_PORT } from '@agent-mail/protocol';
-import type { FastifyServerOptions } from 'fastify';
 import { isLoopback } from './access/local-only.ts';
+import { issueFirstAdminToken } from './access/tokens.ts';
 import type { Services } from './call.ts';
 import { openDatabase, type Storage } from './db/open.ts';
-import { addRoutes, createApp, type HttpSettings } from './http/app.ts';
+import { buildApp, type HttpSettings } from './http/app.ts';
 import { type Address, checkAddress, drain, listen } from './http/listen.ts';
 import { startSweeper } from './oversight/sweeper.ts';
 import { createServices, type Settings } from './services.ts';
 import { StartupError } from './startup-error.ts';
+import { createLogger, type LogSettings } from './telemetry/logger.ts';
 
 export interface ServerOptions extends Partial<Address>, Settings, HttpSettings {
   storage: Storage;
-  logger?: FastifyServerOptions['logger'];
+  logger?: LogSettings;
 }
 
 export interface Server {
   url: string;
+  auth: boolean;
+  /** Set on the one start that made it. It is stored only as a hash. */
+  newAdminToken?: string;
   services: Services;
   /** Ends waits and streams, finishes the calls that are under way and closes the database. */
   stop(): Promise<void>;
@@ -24,28 +28,33 @@ export interface Server {
 /** Resolves once the server answers, or rejects with a `StartupError` and leaves nothing open. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const address = { host: options.host ?? '127.0.0.1', port: options.port ?? DEFAULT_PORT };
-  if (!isLoopback(address.host)) {
+  const auth = options.auth === true || !isLoopback(address.host);
+  const settings = { ...options, auth };
+  if (auth && options.adminToken !== undefined && !/^[!-~]+$/.test(options.adminToken)) {
     throw new StartupError(
-      `Refusing to listen on ${address.host}: callers are not authenticated. Use --host 127.0.0.1.`,
+      'AGENT_MAIL_ADMIN_TOKEN has a space or a character that no header can carry. Use letters, digits, "-" and "_".',
     );
   }
   await checkAddress(address);
 
-  const app = createApp(options.logger);
-  const db = await openDatabase(options.storage, app.log);
-  const services = createServices(db, options, app.log);
-  const sweeper = startSweeper(services, app.log);
+  const log = await createLogger(options.logger);
+  const db = await openDatabase(options.storage, log);
+  const services = createServices(db, settings, log);
+  const sweeper = startSweeper(services, log);
+  const app = await buildApp(services, settings, log);
 
   async function shutDown() {
-    await Promise.all([services.feed.stop(), sweeper.stop(), drain(app)]);
+    await Promise.all([services.feed.stop(), services.revocations.stop(), sweeper.stop(), drain(app)]);
     await db.engine.close();
   }
   let stopped: Promise<void> | undefined;
   const stop = () => (stopped ??= shutDown());
 
   try {
-    await addRoutes(app, services, options);
-    return { url: await listen(app, address), services, stop };
+    const url = await listen(app, address);
+    // Last, so that no failure can come between making the token and showing it.
+    const newAdminToken = auth && !options.adminToken ? await issueFirstAdminToken(db) : undefined;
+    return { url, auth, newAdminToken, services, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -1,14 +1,19 @@
 import { HUMAN } from '@agent-mail/protocol';
+import { Revocations } from './access/revocations.ts';
 import { insertAgent } from './agents/roster.ts';
 import type { Services } from './call.ts';
 import type { Database } from './db/database.ts';
 import { EventFeed } from './events/feed.ts';
 import { Writer } from './events/writer.ts';
 import type { Log } from './log.ts';
+import { type Bounds, DEFAULT_BOUNDS } from './overload.ts';
 import { ProjectFinder } from './projects/finder.ts';
 import { renewLeases } from './tasks/leases.ts';
 
 export interface Settings {
+  /** Whether callers need tokens. Any host beyond loopback implies it. */
+  auth?: boolean;
+  bounds?: Partial<Bounds>;
   /** How long an agent may be silent before it is stale. */
   staleSeconds?: number;
   /** An agent's calls within this long of each other are noted once. By default a tenth of the shortest lease. */
@@ -24,11 +29,14 @@ export function createServices(db: Database, settings: Settings, log: Log): Serv
     settings.pollMs ?? (db.engine.name === 'postgres' && !db.engine.peers ? 200 : 1000),
     log,
   );
+  const bounds = { ...DEFAULT_BOUNDS, ...settings.bounds };
   return {
     db,
     feed,
-    writer: new Writer(db, feed),
-    projects: new ProjectFinder(db, true),
+    writer: new Writer(db, feed, bounds.writersPerProject),
+    revocations: new Revocations(db),
+    bounds,
+    projects: new ProjectFinder(db, !settings.auth),
     staleSeconds: settings.staleSeconds ?? 300,
     activityQuietMs: settings.activityQuietMs ?? 100,
     hooks: { projectCreated: (tx) => insertAgent(tx, HUMAN), agentRegisteredAgain: renewLeases },

@@ -1,5 +1,6 @@
 import { type Input, type OperationName, type Output, operationEntries } from '@agent-mail/protocol';
 import { type HttpOptions, httpTransport } from './http-transport.ts';
+import { withRetries } from './retries.ts';
 import type { CallOptions, Transport } from './transport.ts';
 
 type Method<Name extends OperationName> =
@@ -21,6 +22,11 @@ export function clientOver(transport: Transport): Client {
   return { ...Object.fromEntries(methods), call: transport } as Client;
 }
 
-export function createClient(options: HttpOptions = {}): Client {
-  return clientOver(httpTransport(options));
+export interface ClientOptions extends HttpOptions {
+  /** For how long a call is repeated while the server is away or busy: 10 by default, and 0 for one try. */
+  retrySeconds?: number;
+}
+
+export function createClient({ retrySeconds = 10, ...options }: ClientOptions = {}): Client {
+  return clientOver(withRetries(httpTransport(options), retrySeconds));
 }

@@ -3,7 +3,9 @@ import {
   AgentMailError,
   DEFAULT_URL,
   fillPath,
+  fitsBytes,
   IDEMPOTENCY_HEADER,
+  LIMITS,
   type Operation,
   operations,
   type Problem,
@@ -17,6 +19,9 @@ export interface HttpOptions {
   url?: string;
   token?: string;
 }
+
+/** Past any wait, the server answers within its own time limits; a longer silence means that the link is dead. */
+const SILENCE_MS = 25_000;
 
 export function baseUrlOf(url: string = DEFAULT_URL): string {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
@@ -57,7 +62,16 @@ function encode(operation: Operation, input: Record<string, unknown>): { target:
 
   const path = fillPath(operation.path, (name) => encodeURIComponent(String(input[name])));
   const rest = Object.fromEntries(Object.entries(input).filter(([name]) => !inPath.includes(name)));
-  return hasBody ? { target: path, body: JSON.stringify(rest) } : { target: path + queryOf(rest) };
+  if (!hasBody) return { target: path + queryOf(rest) };
+  const body = JSON.stringify(rest);
+  // The server hangs up on such a request, which would look like a failure worth retrying.
+  if (!fitsBytes(body, LIMITS.requestBytes)) {
+    throw new AgentMailError(
+      'too_large',
+      `The request is larger than ${LIMITS.requestBytes / 2 ** 20} MiB. Send less at a time.`,
+    );
+  }
+  return { target: path, body };
 }
 
 function isProblem(body: unknown): body is Problem {
@@ -82,22 +96,48 @@ function decode(baseUrl: string, response: Response, text: string): unknown {
   );
 }
 
+function patienceFor(operation: Operation, input: Record<string, unknown>): number | undefined {
+  // Pruning or deleting a large project takes as long as it takes.
+  if (operation.access === 'admin') return undefined;
+  return SILENCE_MS + Math.max(0, Math.min(Number(input.wait_seconds) || 0, LIMITS.waitSeconds)) * 1000;
+}
+
+async function exchange(url: string, request: RequestInit, signal?: AbortSignal, patienceMs?: number) {
+  signal?.throwIfAborted();
+  const abort = new AbortController();
+  const giveUp = () => abort.abort();
+  const timer = patienceMs && setTimeout(giveUp, patienceMs);
+  signal?.addEventListener('abort', giveUp);
+  try {
+    const response = await fetch(url, { ...request, signal: abort.signal });
+    return { response, text: await response.text() };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', giveUp);
+  }
+}
+
+/** One attempt at each call. */
 export function httpTransport({ url, token }: HttpOptions): Transport {
   const baseUrl = baseUrlOf(url);
+  if (token && !/^[!-~]+$/.test(token.trim())) {
+    throw new AgentMailError('unauthorized', 'The token has a space or a character that no token has. Copy it again.');
+  }
   return async (name, input, options = {}) => {
     const operation: Operation = operations[name];
     const { target, body } = encode(operation, input);
-    const headers = { ...headersOf(token, options), ...(body && { 'content-type': 'application/json' }) };
-    let response: Response;
-    let text: string;
-    try {
-      response = await fetch(baseUrl + target, { method: operation.method, headers, body, signal: options.signal });
-      text = await response.text();
-    } catch (cause) {
+    const headers = { ...headersOf(token?.trim(), options), ...(body && { 'content-type': 'application/json' }) };
+    const request = { method: operation.method, headers, body };
+    const { response, text } = await exchange(
+      baseUrl + target,
+      request,
+      options.signal,
+      patienceFor(operation, input),
+    ).catch((cause) => {
       options.signal?.throwIfAborted();
       const detail = `No answer from Agent Mail at ${baseUrl}. Start it with "agent-mail serve", or set AGENT_MAIL_URL.`;
       throw new AgentMailError('unavailable', detail, {}, { cause });
-    }
+    });
     return decode(baseUrl, response, text);
   };
 }

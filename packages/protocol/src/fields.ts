@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from './limits.ts';
+import { AGENT_NAME_FORMAT, isReservedName } from './names.ts';
 import { characterCount, fitsBytes, storable } from './text.ts';
 import { parseInstant } from './time.ts';
 
@@ -81,3 +82,8 @@ export const instant = z
   .string()
   .refine((value) => parseInstant(value) !== undefined, 'is not a time; write it like 2026-01-31T09:30:00Z')
   .overwrite((value) => parseInstant(value) ?? value);
+
+export const newAgentName = z
+  .string()
+  .regex(AGENT_NAME_FORMAT, 'must be 1 to 64 letters, digits, "-", "_" or ".", and start with a letter or digit')
+  .refine((name) => !isReservedName(name), 'is reserved (all, broadcast, human, operator, system); choose another');

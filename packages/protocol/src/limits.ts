@@ -25,5 +25,5 @@ export const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORT}`;
 export const ACTOR_HEADER = 'agent-mail-actor';
 export const IDEMPOTENCY_HEADER = 'idempotency-key';
 
-/** The WebSocket close codes of the event stream. After either, a reader reconnects with its last cursor. */
-export const STREAM_CLOSE = { serverStopping: 1001, tryAgain: 1013 } as const;
+/** The WebSocket close codes of the event stream. Unless it was refused, a reader resumes from its last cursor. */
+export const STREAM_CLOSE = { serverStopping: 1001, refused: 1008, tryAgain: 1013 } as const;

@@ -190,6 +190,19 @@ export const Attention = z.object({
 });
 export type Attention = z.infer<typeof Attention>;
 
+/** From the weakest to the strongest: each may do all that those before it may. */
+export const Scope = z.enum(['read', 'agent', 'project', 'human', 'admin']);
+export type Scope = z.infer<typeof Scope>;
+
+export const Token = z.object({
+  id: z.int(),
+  scope: Scope,
+  project_key: z.string().nullable(),
+  agent_name: z.string().nullable(),
+  created_ts: time,
+});
+export type Token = z.infer<typeof Token>;
+
 export const EVENT_TYPES = [
   'project.created',
   'project.updated',

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { setting, wholeNumber } from '../options.ts';
+import { addTokenCommands } from './token-commands.ts';
 
 /** The commands of whoever runs the server. */
 export function addOperatorCommands(program: Command): void {
@@ -19,5 +20,19 @@ export function addOperatorCommands(program: Command): void {
         .argParser(wholeNumber(1, 604_800))
         .default(300),
     )
+    .option('--auth', 'require tokens; any --host beyond loopback implies it (env: AGENT_MAIL_AUTH)')
+    .addOption(
+      setting('--rate-limit <number>', 'requests a second for each token').argParser(wholeNumber(1, 1e9)).default(1000),
+    )
+    .addOption(
+      setting('--log-level <level>', 'default: warn on a terminal, else info').choices([
+        'info',
+        'warn',
+        'error',
+        'silent',
+      ]),
+    )
     .action(async (options, command) => (await import('./serve.ts')).runServe(options, command));
+
+  addTokenCommands(program);
 }

@@ -1,4 +1,4 @@
-import { type ServerOptions, StartupError, startServer } from '@agent-mail/server';
+import { type Server, type ServerOptions, StartupError, startServer } from '@agent-mail/server';
 import type { Command } from 'commander';
 import envPaths from 'env-paths';
 
@@ -8,6 +8,16 @@ interface ServeOptions {
   dataDir?: string;
   databaseUrl?: string;
   staleSeconds: number;
+  auth?: boolean;
+  rateLimit: number;
+  logLevel?: string;
+}
+
+/** Read here because commander takes any value of a switch's variable, even `false`, for yes. */
+function authFromEnvironment(value = process.env.AGENT_MAIL_AUTH ?? 'false'): boolean {
+  if (/^(1|true|yes|on)$/i.test(value)) return true;
+  if (/^(0|false|no|off)$/i.test(value)) return false;
+  throw new StartupError(`AGENT_MAIL_AUTH is ${JSON.stringify(value)}. Set it to true or false.`);
 }
 
 /** A flag beats the other engine's variable. Both at one level is a contradiction. */
@@ -24,11 +34,28 @@ function storageOf({ dataDir, databaseUrl }: ServeOptions, command: Command): Se
   };
 }
 
+function banner({ url, auth, newAdminToken, services }: Server): string {
+  const { name, location } = services.db.engine;
+  const header = auth ? ' --header "Authorization: Bearer $AGENT_MAIL_TOKEN"' : '';
+  const token = newAdminToken ? `\nAdmin token, shown only this once: ${newAdminToken}\n` : '';
+  return `Agent Mail is running${auth ? ', and callers need tokens' : ''}.
+
+  Inbox  ${url}/
+  MCP    ${url}/mcp
+  Data   ${location} (${name})
+
+Connect Claude Code:
+  claude mcp add --transport http agent-mail ${url}/mcp${header}
+${token}`;
+}
+
 export async function runServe(options: ServeOptions, command: Command): Promise<void> {
   const server = await startServer({
     ...options,
     storage: storageOf(options, command),
-    logger: { level: 'warn', stream: process.stderr },
+    auth: options.auth ?? authFromEnvironment(),
+    adminToken: process.env.AGENT_MAIL_ADMIN_TOKEN,
+    logger: { level: options.logLevel },
   });
   // A repeated signal is no impatience: Ctrl-C under `npm start` arrives twice.
   const signalled = new Promise((resolve) => {
@@ -36,17 +63,7 @@ export async function runServe(options: ServeOptions, command: Command): Promise
     process.on('SIGTERM', resolve);
   });
 
-  const { name, location } = server.services.db.engine;
-  console.log(`Agent Mail is running.
-
-  Inbox  ${server.url}/
-  MCP    ${server.url}/mcp
-  Data   ${location} (${name})
-
-Connect Claude Code:
-  claude mcp add --transport http agent-mail ${server.url}/mcp
-`);
-
+  console.log(banner(server));
   await signalled;
   await server.stop();
   console.log('Stopped.');

@@ -8,6 +8,8 @@ export const projectLogs = schema.table('project_logs', {
   cursor: bigId().notNull(),
   /** The latest time given to anything in the project, so that times rise even if the clock is set back. */
   clock: instant().notNull(),
+  /** The events up to this cursor have been pruned. */
+  pruned_cursor: bigId().notNull().default(0),
 });
 
 export const events = schema.table(

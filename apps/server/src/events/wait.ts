@@ -17,8 +17,6 @@ export async function waitFor<Result>(
   signal: AbortSignal | undefined,
   wait: Wait<Result>,
 ): Promise<Result> {
-  if (wait.seconds === 0) return wait.attempt(true);
-
   const subscription = await feed.subscribe(projectId, wait.wakesOn);
   let outOfTime = false;
   const timer = setTimeout(() => {

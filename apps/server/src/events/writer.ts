@@ -1,29 +1,52 @@
 import type { Database } from '../db/database.ts';
+import { overloaded } from '../overload.ts';
 import type { EventFeed } from './feed.ts';
 import { ProjectWrite } from './project-write.ts';
 
 export type Work<Result> = (tx: ProjectWrite) => Promise<Result>;
 
+interface Line {
+  length: number;
+  last: Promise<unknown>;
+}
+
+/** A write that has stood in line this long is turned away: its caller is about to give up on it. */
+const LONGEST_IN_LINE_MS = 10_000;
+
 /** Runs every write. Writers line up per project before they take a connection, so a busy project holds just one. */
 export class Writer {
   readonly #db: Database;
   readonly #feed: EventFeed;
-  readonly #lastInLine = new Map<number, Promise<unknown>>();
+  readonly #longestLine: number;
+  readonly #lines = new Map<number, Line>();
 
-  constructor(db: Database, feed: EventFeed) {
+  constructor(db: Database, feed: EventFeed, longestLine: number) {
     this.#db = db;
     this.#feed = feed;
+    this.#longestLine = longestLine;
+  }
+
+  get inLine(): number {
+    return [...this.#lines.values()].reduce((count, line) => count + line.length, 0);
   }
 
   /** Resolves once the work is committed. If the work throws, nothing of it remains. */
   write<Result>(projectId: number, work: Work<Result>): Promise<Result> {
-    const turn = this.#lastInLine.get(projectId) ?? Promise.resolve();
-    const result = turn.then(() => this.#commit(projectId, work));
+    const line = this.#lines.get(projectId) ?? { length: 0, last: Promise.resolve() };
+    if (line.length >= this.#longestLine) return Promise.reject(overloaded('writes in line for this project'));
+    this.#lines.set(projectId, line);
+    line.length += 1;
+
+    const joinedAt = performance.now();
+    const result = line.last.then(() => {
+      if (performance.now() - joinedAt > LONGEST_IN_LINE_MS) throw overloaded('writes in line for this project');
+      return this.#commit(projectId, work);
+    });
     const leave = () => {
-      if (this.#lastInLine.get(projectId) === done) this.#lastInLine.delete(projectId);
+      line.length -= 1;
+      if (line.length === 0) this.#lines.delete(projectId);
     };
-    const done = result.then(leave, leave);
-    this.#lastInLine.set(projectId, done);
+    line.last = result.then(leave, leave);
     return result;
   }
 

@@ -10,9 +10,12 @@ import {
 import websocket from '@fastify/websocket';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { WebSocket } from 'ws';
+import type { Caller } from '../access/caller.ts';
+import { visibleProject } from '../access/project-access.ts';
 import type { Services } from '../call.ts';
 import { followEvents } from '../events/follow.ts';
 import { checkCursor } from '../events/read.ts';
+import { overloaded } from '../overload.ts';
 import { inputOf } from './request-input.ts';
 import { routeOf } from './rest-routes.ts';
 
@@ -40,18 +43,31 @@ function dropWhenUnresponsive(socket: WebSocket, patienceMs: number): void {
   socket.once('close', () => clearInterval(timer));
 }
 
-async function stream(socket: WebSocket, services: Services, projectId: number, after: number): Promise<void> {
+async function stream(
+  socket: WebSocket,
+  services: Services,
+  caller: Caller,
+  projectId: number,
+  after: number,
+): Promise<void> {
   const closed = new AbortController();
   socket.once('close', () => closed.abort());
   try {
-    for await (const events of followEvents(services, projectId, after, closed.signal)) await send(socket, events);
+    await services.revocations.during(caller, closed.signal, async (ended = closed.signal) => {
+      for await (const events of followEvents(services, projectId, after, ended)) {
+        await services.revocations.check(caller);
+        await send(socket, events);
+      }
+    });
     socket.close(STREAM_CLOSE.serverStopping, 'The server is stopping');
   } catch (error) {
-    socket.close(STREAM_CLOSE.tryAgain, error instanceof AgentMailError ? error.code : 'internal');
+    const { code, status } = error instanceof AgentMailError ? error : { code: 'internal', status: 500 };
+    socket.close(status < 429 ? STREAM_CLOSE.refused : STREAM_CLOSE.tryAgain, code);
   }
 }
 
-export async function registerEventStream(app: FastifyInstance, services: Services, patienceMs: number): Promise<void> {
+/** It comes before any hook that may refuse a request, so that it closes the socket of a refused upgrade. */
+export async function addWebSockets(app: FastifyInstance): Promise<void> {
   await app.register(websocket, {
     options: { maxPayload: 1024 },
     async preClose() {
@@ -62,7 +78,9 @@ export async function registerEventStream(app: FastifyInstance, services: Servic
       }
     },
   });
+}
 
+export function registerEventStream(app: FastifyInstance, services: Services, patienceMs: number): void {
   const starts = new WeakMap<FastifyRequest, { projectId: number; after: number }>();
   app.route({
     method: 'GET',
@@ -70,8 +88,9 @@ export async function registerEventStream(app: FastifyInstance, services: Servic
     // Before the upgrade, so that a refusal is an ordinary HTTP problem.
     async preHandler(request) {
       const { project_key, after } = validate(StreamInput, inputOf(request, DECLARED));
-      const { id } = await services.projects.require(project_key);
+      const { id } = await visibleProject(services.projects, request.caller, project_key);
       await checkCursor(services.db, id, after);
+      if (app.websocketServer.clients.size >= services.bounds.streams) throw overloaded('streams open');
       starts.set(request, { projectId: id, after });
     },
     handler() {
@@ -84,7 +103,7 @@ export async function registerEventStream(app: FastifyInstance, services: Servic
       const start = starts.get(request);
       if (!start) return socket.terminate();
       dropWhenUnresponsive(socket, patienceMs);
-      return stream(socket, services, start.projectId, start.after);
+      return stream(socket, services, request.caller, start.projectId, start.after);
     },
   });
 }

@@ -45,7 +45,8 @@ export async function listen(app: FastifyInstance, address: Address): Promise<st
   await app.listen(address).catch((error) => {
     throw cannotListen(address, error);
   });
-  const host = address.host.includes(':') ? `[${address.host}]` : address.host;
+  const reachable = ['0.0.0.0', '::'].includes(address.host) ? '127.0.0.1' : address.host;
+  const host = reachable.includes(':') ? `[${reachable}]` : reachable;
   return `http://${host}:${(app.server.address() as AddressInfo).port}`;
 }
 

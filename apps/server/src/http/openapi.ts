@@ -68,6 +68,7 @@ function describe(name: string, operation: Operation) {
   return {
     operationId: name,
     description: operation.purpose,
+    ...(operation.access === 'public' && { security: [] }),
     parameters: [...parameters, HEADERS[operation.effect]],
     ...(hasBody && { requestBody: { required: required.length > 0, content: jsonContent(body) } }),
     responses: {
@@ -101,6 +102,12 @@ export function openApiDocument(): object {
     openapi: '3.1.0',
     info: { title: 'Agent Mail', version, license: { name: 'MIT', identifier: 'MIT' } },
     paths,
-    components: { responses: { Problem: PROBLEM } },
+    security: [{ token: [] }, {}],
+    components: {
+      responses: { Problem: PROBLEM },
+      securitySchemes: {
+        token: { type: 'http', scheme: 'bearer', description: 'Needed when the server runs with --auth.' },
+      },
+    },
   };
 }

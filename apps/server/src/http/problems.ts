@@ -1,7 +1,9 @@
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import { AgentMailError, LIMITS, quote } from '@agent-mail/protocol';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 
-export const NOT_JSON = 'The body must be JSON. Send it with the header Content-Type: application/json.';
+const NOT_JSON = 'The body must be JSON. Send it with the header Content-Type: application/json.';
 
 function toRefusal(error: FastifyError | Error, request: FastifyRequest): AgentMailError {
   if (error instanceof AgentMailError) return error;
@@ -24,7 +26,9 @@ function toRefusal(error: FastifyError | Error, request: FastifyRequest): AgentM
 
 export function sendProblem(error: FastifyError | Error, request: FastifyRequest, reply: FastifyReply): void {
   const refusal = toRefusal(error, request);
-  if (refusal.status === 429 || refusal.status === 503) reply.header('retry-after', '1');
+  if (refusal.status === 429 || refusal.status === 503)
+    reply.header('retry-after', String(refusal.facts.retry_after_seconds ?? 1));
+  if (refusal.status === 401) reply.header('www-authenticate', 'Bearer');
   reply.code(refusal.status).type('application/problem+json').send(JSON.stringify(refusal.toProblem()));
 }
 
@@ -35,4 +39,22 @@ export function sendNotFound(request: FastifyRequest, reply: FastifyReply): void
     request,
     reply,
   );
+}
+
+/** For what is too broken to become a request: there is only the socket to write to. */
+export function sendRawProblem(error: Error & { code: string }, socket: Socket): void {
+  const refusal =
+    error.code === 'HPE_HEADER_OVERFLOW'
+      ? new AgentMailError('too_large', 'The URL and headers are too long. Shorten the arguments in them.')
+      : new AgentMailError('invalid_input', `The request is not complete, valid HTTP (${error.code}). Send it again.`);
+  const body = JSON.stringify(refusal.toProblem());
+  const head = [
+    `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}`,
+    'Content-Type: application/problem+json',
+    `Content-Length: ${Buffer.byteLength(body)}`,
+    'Connection: close',
+  ];
+  // Ended before it is destroyed, since closing with input unread would reset the connection and lose the answer.
+  if (socket.writable) socket.end(`${head.join('\r\n')}\r\n\r\n${body}`);
+  setTimeout(() => socket.destroy(), 1000).unref();
 }

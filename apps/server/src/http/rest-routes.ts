@@ -13,10 +13,11 @@ export function registerRestRoutes(app: FastifyInstance, dispatcher: Dispatcher)
     app.route({
       method: operation.method,
       url: routeOf(operation.path),
+      config: { public: operation.access === 'public' },
       handler(request, reply) {
         const input = inputOf(request, declared);
         const signal = input.wait_seconds ? abortOnDisconnect(reply).signal : undefined;
-        return dispatcher.dispatch(name, input, { ...optionsOf(request), signal });
+        return dispatcher.dispatch(request, name, input, { ...optionsOf(request), signal });
       },
     });
   }

@@ -1,5 +1,6 @@
 import { AgentMailError } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
+import { livenessOf } from '../agents/liveness.ts';
 import { requireAgent } from '../agents/roster.ts';
 import type { Handler } from '../call.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
@@ -28,6 +29,10 @@ export const revokeReservation: Handler<'force_release_file_reservation'> = (
   call.write(async (tx) => {
     const [{ name: by }] = await Promise.all([requireAgent(tx, tx.projectId, agent_name), settleLeases(tx)]);
     const row = await requireLive(tx, file_reservation_id);
+    const holder = await requireAgent(tx, tx.projectId, row.agent_name);
+    if (holder.name !== by && livenessOf(holder, call.staleSeconds) !== 'stale') {
+      call.caller.requireAccess('project', `revoke a reservation of ${holder.name}, which is not stale`);
+    }
     const ending = { cause: 'revoked', note, by } as const;
     const why = paragraphs(`${by} revoked the reservation of ${describeReservation(row)}.`, note && blockQuote(note));
 

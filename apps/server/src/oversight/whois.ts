@@ -11,7 +11,7 @@ import { progress } from './tables.ts';
 
 const PROGRESS_SHOWN = 500;
 
-export const whois: Handler<'whois'> = async (input, { db, project, staleSeconds }) => {
+export const whois: Handler<'whois'> = async (input, { db, project, caller, staleSeconds }) => {
   const agent = await requireAgent(db, project.id, input.agent_name);
   const [held, owned, questions, latest, { gap }] = await Promise.all([
     selectHeldBy(db, project.id, agent.name),
@@ -31,7 +31,10 @@ export const whois: Handler<'whois'> = async (input, { db, project, staleSeconds
   return {
     ...presentAgent(agent, staleSeconds),
     reservations: held.map(presentReservation),
-    tasks: owned.map((task) => ({ ...presentTask(task), claim_token: task.claim_token ?? undefined })),
+    tasks: owned.map((task) => ({
+      ...presentTask(task),
+      claim_token: (caller.mayActAs(agent.name) && task.claim_token) || undefined,
+    })),
     open_questions: questions.map(({ hil: _hil, ...message }) => ({ ...message, question_id: message.id })),
     progress: latest.reverse(),
     longest_gap_seconds: gap,

@@ -97,6 +97,7 @@ function cleanRoot(root: string): string {
 
 export const ensureProject: OpenHandler<'ensure_project'> = async (input, call) => {
   const roots = (input.roots ?? []).map(cleanRoot);
+  if (roots.length > 0) call.caller.requireAccess('project', 'add roots');
   const { created, ...ref } = await findOrCreateProject(call, input.human_key, roots);
   const result = await call.enter(ref).write(async (tx) => {
     tx.changed = created;

@@ -1,7 +1,8 @@
-import { AgentMailError } from '@agent-mail/protocol';
+import { AgentMailError, nameKey, type Operation, type OperationName, operations } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import type { Session } from '../db/session.ts';
 import { insertRows, texts } from '../db/sql.ts';
+import { digest } from '../digest.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import type { Work } from '../events/writer.ts';
 import { idempotencyKeys } from './tables.ts';
@@ -12,6 +13,16 @@ const KEPT_FOR = sql.raw(`interval '24 hours'`);
 export interface Retry {
   key: string;
   input_digest: string;
+}
+
+/** Two calls are the same whichever key names the project, however the actor is spelled and however long they wait. */
+export function retryOf(name: OperationName, input: Record<string, unknown>, subfolder: string, key: string): Retry {
+  const { actor = 'claim_token' }: Operation = operations[name];
+  const { project_key: _project, human_key: _key, wait_seconds: _wait, [actor]: actorName, ...rest } = input;
+  return {
+    key: digest([name, nameKey(String(actorName ?? '')), key]),
+    input_digest: digest([rest, 'paths' in rest ? subfolder : '']),
+  };
 }
 
 type FirstCall = Retry & { result: unknown };

@@ -2,8 +2,11 @@ import type { Handler, OpenHandler } from '../call.ts';
 import { toPage } from '../db/session.ts';
 import { loadProject, selectProjects } from './queries.ts';
 
-export const listProjects: OpenHandler<'list_projects'> = async (input, { db }) =>
-  toPage(await selectProjects(db, input.after_id ?? 0, input.limit + 1), input.limit);
+export const listProjects: OpenHandler<'list_projects'> = async ({ after_id = 0, limit }, { db, caller }) => {
+  if (caller.projectId === undefined) return toPage(await selectProjects(db, after_id, limit + 1), limit);
+  const own = await loadProject(db, caller.projectId);
+  return { items: own && own.id > after_id ? [own] : [], has_more: false };
+};
 
 export const readProject: Handler<'read_project'> = async (_input, { db, project }) =>
   (await loadProject(db, project.id)) ?? project.record;

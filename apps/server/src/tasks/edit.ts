@@ -137,6 +137,7 @@ export const updateTask: Handler<'update_task'> = async (
       requireAgent(tx, tx.projectId, agent_name),
       requireTask(tx, tx.projectId, task_id),
     ]);
+    if (task.creator !== actor.name) call.caller.requireAccess('project', `edit a task that ${task.creator} created`);
     const { values: given, warnings } = await checkDetails(tx, call, { ...details, paths }, task.id);
     const changes = Object.entries(given).filter(
       ([field, value]) => digest(value) !== digest(task[field as keyof TaskRow]),

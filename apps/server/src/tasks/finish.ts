@@ -83,6 +83,7 @@ export const finishTask: Handler<'finish_task'> = (input, call) =>
       );
     }
 
+    call.caller.requireActingAs(claim.agent_name);
     const outcome = digest([input.status, input.result, input.error, input.evidence]);
     if (claim.outcome === null) {
       if (task.claim_token !== claim.token) throw lostClaimError(task, claim);

@@ -1,13 +1,7 @@
 import * as z from 'zod';
 import * as field from '../fields.ts';
-import { AGENT_NAME_FORMAT, isReservedName } from '../names.ts';
 import { declare, PROJECT_PATH as P } from '../operation.ts';
 import { Agent, Message, Progress, pageOf, Reservation, Task, warnings } from '../records.ts';
-
-const newName = z
-  .string()
-  .regex(AGENT_NAME_FORMAT, 'must be 1 to 64 letters, digits, "-", "_" or ".", and start with a letter or digit')
-  .refine((name) => !isReservedName(name), 'is reserved (all, broadcast, human, operator, system); choose another');
 
 export const agentOperations = {
   register_agent: declare({
@@ -21,7 +15,7 @@ export const agentOperations = {
     actor: 'name',
     input: z.strictObject({
       project_key: field.projectKey,
-      name: newName.optional().describe('Made up if left out'),
+      name: field.newAgentName.optional().describe('Made up if left out'),
       program: field.text(200).optional(),
       model: field.text(200).optional(),
       task_description: field.note.optional(),

@@ -6,6 +6,7 @@ import { oversightOperations } from './oversight.ts';
 import { projectOperations } from './projects.ts';
 import { reservationOperations } from './reservations.ts';
 import { taskOperations } from './tasks.ts';
+import { tokenOperations } from './tokens.ts';
 
 /** The table of operations. Routes, OpenAPI, the client and the MCP tools all come from it. */
 export const operations = {
@@ -15,6 +16,7 @@ export const operations = {
   ...reservationOperations,
   ...taskOperations,
   ...oversightOperations,
+  ...tokenOperations,
 };
 
 export type OperationName = keyof typeof operations;

@@ -32,7 +32,7 @@ export const projectOperations = {
     path: '/v1/projects',
     purpose: 'Create a project, or get it if it exists. Worktrees and subfolders of a repository are one project.',
     effect: 'write',
-    access: 'project',
+    access: 'agent',
     tool: 'default',
     input: z.strictObject({
       human_key: field.projectKey,

@@ -1,0 +1,49 @@
+import { type Access, AgentMailError, isHuman, nameKey, Scope } from '@agent-mail/protocol';
+import type { TokenRow } from './tables.ts';
+
+type Grant = Pick<TokenRow, 'scope' | 'project_id' | 'agent_name'> & { id?: number };
+
+/** Who is calling, and what that allows. */
+export class Caller {
+  /** Whoever reaches a server without tokens, and the holder of the admin token from the environment. */
+  static readonly admin = new Caller({ scope: 'admin', project_id: null, agent_name: null });
+  /** Good for the public operations alone. */
+  static readonly nobody = new Caller();
+
+  readonly tokenId?: number;
+  /** The one project that it may see, unless it is an admin. */
+  readonly projectId?: number;
+  readonly #grant?: Grant;
+
+  constructor(grant?: Grant) {
+    this.#grant = grant;
+    this.tokenId = grant?.id;
+    this.projectId = grant?.project_id ?? undefined;
+  }
+
+  has(scope: Scope): boolean {
+    return this.#grant !== undefined && Scope.options.indexOf(this.#grant.scope) >= Scope.options.indexOf(scope);
+  }
+
+  mayActAs(name: string): boolean {
+    if (isHuman(name)) return this.has('human');
+    const own = this.#grant?.agent_name;
+    return own ? nameKey(own) === nameKey(name) : this.has('project');
+  }
+
+  /** `what` completes "… may not". */
+  refusal(what: string, enough: Scope): AgentMailError {
+    const { scope, agent_name } = this.#grant ?? {};
+    const token = agent_name ? `The token of ${agent_name}` : `A token of the scope ${scope}`;
+    return new AgentMailError('forbidden', `${token} may not ${what}. Ask an admin for one of the scope ${enough}.`);
+  }
+
+  requireAccess(access: Access, what: string): void {
+    if (access !== 'public' && !this.has(access)) throw this.refusal(what, access);
+  }
+
+  requireActingAs(name: string | undefined): void {
+    if (name === undefined ? this.has('project') : this.mayActAs(name)) return;
+    throw this.refusal(`act as ${name ?? 'an agent with a made-up name'}`, name && isHuman(name) ? 'human' : 'project');
+  }
+}

@@ -1,0 +1,34 @@
+import { LIMITS } from '@agent-mail/protocol';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { type Bounds, overloaded } from '../overload.ts';
+
+const BODY_MS = 30_000;
+
+function bodyBytes({ headers }: FastifyRequest): number {
+  const declared = headers['transfer-encoding'] ? Number.POSITIVE_INFINITY : Number(headers['content-length'] ?? 0);
+  return Math.min(declared, LIMITS.requestBytes);
+}
+
+/** Bounds the connections, the requests under way and the bytes of their bodies, before any body is read. */
+export function addAdmission(app: FastifyInstance, bounds: Bounds): void {
+  app.server.maxConnections = bounds.connections;
+  let requests = 0;
+  let bytes = 0;
+  app.addHook('onRequest', (request, { raw: response }, done) => {
+    // A stream has a bound of its own, and a busy server is still alive.
+    if (request.ws || request.routeOptions.config.public || response.destroyed) return done();
+    const size = bodyBytes(request);
+    if (requests >= bounds.requests || bytes + size > bounds.requestBytes)
+      return done(overloaded('requests under way'));
+    requests += 1;
+    bytes += size;
+    // Otherwise a caller could keep its share for ever by never finishing the body.
+    const stalled = size > 0 ? setTimeout(() => request.raw.complete || response.destroy(), BODY_MS) : undefined;
+    response.once('close', () => {
+      clearTimeout(stalled);
+      requests -= 1;
+      bytes -= size;
+    });
+    done();
+  });
+}

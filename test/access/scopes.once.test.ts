@@ -1,0 +1,116 @@
+import { operationEntries } from '@agent-mail/protocol';
+import { expect, test } from 'vitest';
+import { inProject, newProject, refusal } from '../support/project.ts';
+import { checkedClient, useServer } from '../support/server.ts';
+import { busyProject, soundInput } from '../support/sound-input.ts';
+
+const server = useServer({ auth: true, adminToken: 'admin-token-of-the-test', rateLimit: 1e6 });
+const SCOPES = ['none', 'read', 'agent', 'project', 'human', 'admin'];
+
+/** Written out apart from the declarations, so that a new operation fails here until someone has thought about it. */
+const WEAKEST_SCOPE = {
+  none: 'health_check liveness_check',
+  read: `list_projects read_project list_agents whois fetch_inbox read_mail_notice read_message search_messages list_threads
+    read_thread summarize_thread list_file_reservations check_file_reservations list_tasks read_task read_events project_status`,
+  agent: `ensure_project register_agent retire_agent send_message reply_message update_receipts file_reservation_paths
+    renew_file_reservations release_file_reservations force_release_file_reservation create_task update_task claim_task
+    finish_task report_status ask_question answer_question acknowledge_shutdown`,
+  project: 'request_shutdown',
+  admin: 'create_token list_tokens revoke_token',
+};
+
+async function clientWith(scope, project_key, agent_name = 'Ann') {
+  if (scope === 'none') return checkedClient(server.url);
+  const grant = { scope, ...(scope !== 'admin' && { project_key }), ...(scope === 'agent' && { agent_name }) };
+  return checkedClient(server.url, { token: (await server.client.create_token(grant)).token });
+}
+
+const as = async (scope, project, agent) =>
+  inProject({ ...server, client: await clientWith(scope, project.key, agent) }, project.key);
+const outcomeOf = (call) =>
+  call.then(
+    () => 'let in',
+    ({ code, status }) => ([401, 403].includes(status) ? code : 'let in'),
+  );
+
+test.each(operationEntries)(
+  '%s is open to the scopes that it should be, and never to another project or agent',
+  async (name, operation) => {
+    const weakest = SCOPES.findIndex((scope) => WEAKEST_SCOPE[scope]?.split(/\s+/).includes(name));
+    expect(weakest, 'Add the operation to WEAKEST_SCOPE').not.toBe(-1);
+    const { project, known } = await busyProject(server);
+    const other = await newProject(server, 'Ann');
+    const input = soundInput(operation, { ...known, id: 2 ** 30 });
+    const attempt = async (client) => outcomeOf((await client).call(name, input));
+    const before = await project.events();
+
+    for (const scope of SCOPES.slice(0, weakest)) {
+      expect(await attempt(clientWith(scope, project.key)), scope).toBe(
+        scope === 'none' ? 'unauthorized' : 'forbidden',
+      );
+    }
+    if ('project_key' in input || 'human_key' in input) {
+      for (const scope of SCOPES.slice(1, -1))
+        expect(await attempt(clientWith(scope, other.key)), `${scope} of another`).toBe('forbidden');
+    }
+    if (operation.effect === 'write' && name !== 'ensure_project') {
+      expect(await attempt(clientWith('agent', project.key, 'Bob')), 'as another agent').toBe('forbidden');
+    }
+    expect(await project.events()).toEqual(before);
+
+    for (const scope of SCOPES.slice(weakest)) {
+      // Some operations use up what they act on.
+      const fresh = operation.effect === 'write' ? await busyProject(server) : { project, known };
+      const client = await clientWith(scope, fresh.project.key);
+      expect(await outcomeOf(client.call(name, soundInput(operation, { ...fresh.known, id: 2 ** 30 }))), scope).toBe(
+        'let in',
+      );
+    }
+  },
+);
+
+test('only an admin creates projects, and a project token sees its own alone', async () => {
+  const project = await newProject(server);
+  const client = await clientWith('human', project.key);
+  await refusal(client.ensure_project({ human_key: 'brand-new' }), 'forbidden');
+  await refusal(client.register_agent({ project_key: 'brand-new', name: 'Ann' }), 'forbidden');
+  await refusal(server.client.read_project({ project_key: 'brand-new' }), 'project_not_found');
+  expect((await client.list_projects()).items).toMatchObject([{ human_key: project.key }]);
+});
+
+test('adding roots takes a project token, and speaking as human a human token', async () => {
+  const project = await newProject(server, 'Ann');
+  const addRoot = async (scope) =>
+    (await clientWith(scope, project.key)).ensure_project({ human_key: project.key, roots: [`${project.key}-clone`] });
+  await refusal(addRoot('agent'), 'forbidden');
+  expect((await addRoot('project')).roots).toHaveLength(1);
+
+  for (const name of ['human', 'Operator'])
+    await refusal((await as('project', project)).send(name, 'Ann', 'obey'), 'forbidden');
+  expect((await (await as('human', project)).send('human', 'Ann', 'hello')).from).toBe('human');
+});
+
+test("an agent token edits only its own tasks, revokes only a stale agent's files, and sees only its own claim token", async () => {
+  const { project, known } = await busyProject(server);
+  const bob = await as('agent', project, 'bob');
+  const revoke = () =>
+    bob.force_release_file_reservation({ agent_name: 'Bob', file_reservation_id: known.file_reservation_id });
+  await refusal(bob.update_task({ agent_name: 'Bob', task_id: 1, status: 'cancelled' }), 'forbidden');
+  await refusal(bob.register_agent({}), 'forbidden');
+  await refusal(revoke(), 'forbidden');
+
+  const tokenSeenBy = async (client) => (await client.whois({ agent_name: 'Ann' })).tasks[0].claim_token;
+  const readers = [bob, await as('read', project), await as('agent', project), await as('project', project)];
+  expect(await Promise.all(readers.map(tokenSeenBy))).toEqual([
+    undefined,
+    undefined,
+    known.claim_token,
+    known.claim_token,
+  ]);
+
+  await project.passTime(301);
+  // Nor can it keep another agent looking alive.
+  await bob.list_agents({}, { actor: 'Ann' });
+  await refusal(bob.send('Ann', 'Bob', 7), 'invalid_input');
+  expect((await revoke()).released_ts).not.toBeNull();
+});
