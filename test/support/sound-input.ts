@@ -23,7 +23,7 @@ export async function busyProject(server) {
 
 /** Arguments that get past validation: the known ones, and a plain value for any other that is required. */
 export function soundInput(operation, known) {
-  const valueOf = ({ name, type, itemType, values, schema }) => {
+  const plainValue = ({ name, type, itemType, values, schema }) => {
     if (name in known) return known[name];
     if (values) return values[0];
     if (type === 'array') return [itemType === 'string' ? 'Ann' : 1];
@@ -31,5 +31,5 @@ export function soundInput(operation, known) {
     return { string: 'Ann', integer: 1, number: 0, boolean: false, object: {} }[type];
   };
   const needed = argumentsOf(operation).filter(({ name, required }) => required || name === operation.actor);
-  return Object.fromEntries(needed.map((argument) => [argument.name, valueOf(argument)]));
+  return Object.fromEntries(needed.map((argument) => [argument.name, plainValue(argument)]));
 }
