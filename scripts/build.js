@@ -1,36 +1,53 @@
 // Bundles the workspaces into dist/, so that the root package runs wherever it is installed.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildInbox } from './build-inbox.js';
+import { clientTypes } from './client-types.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
-const { outputFiles } = await build({
+/** Loading a workspace's module does nothing by itself, so a bundle may leave out each that it does not use. */
+const onlyWhatIsUsed = {
+  name: 'only-what-is-used',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(\.|@agent-mail\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (pluginData) return undefined;
+      return { ...(await bundler.resolve(path, { kind, resolveDir, pluginData: true })), sideEffects: false };
+    });
+  },
+};
+
+const options = {
   absWorkingDir: root,
-  entryPoints: { cli: 'apps/cli/src/main.ts' },
   outdir: dist,
   bundle: true,
-  // Each command is its own chunk, loaded when it runs.
-  splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
   external: Object.keys(dependencies),
   write: false,
-});
+};
+const bundles = await Promise.all([
+  // Each command is its own chunk, loaded when it runs.
+  build({ ...options, entryPoints: { cli: 'apps/cli/src/main.ts' }, splitting: true }),
+  // One file with its one small library inside, since finding and linking modules is most of a hook's time.
+  build({ ...options, entryPoints: { hook: 'apps/cli/src/hook/main.ts' }, external: [], plugins: [onlyWhatIsUsed] }),
+  build({ ...options, entryPoints: { client: 'packages/client/src/index.ts' } }),
+]);
+const outputFiles = [...bundles.flatMap((bundle) => bundle.outputFiles), ...clientTypes(root, join(dist, 'types'))];
 
 // Written by renaming, and only where they differ, so that building never breaks a command that is starting.
-mkdirSync(dist, { recursive: true });
 for (const { path, contents } of outputFiles) {
   if (existsSync(path) && readFileSync(path).equals(contents)) continue;
+  mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.${process.pid}`, contents);
   renameSync(`${path}.${process.pid}`, path);
 }
-for (const name of readdirSync(dist).filter((entry) => entry.endsWith('.js'))) {
+for (const name of readdirSync(dist, { recursive: true }).filter((entry) => /^[^\\/]+\.js$|\.d\.ts$/.test(entry))) {
   if (!outputFiles.some(({ path }) => path === join(dist, name))) rmSync(join(dist, name), { force: true });
 }
 

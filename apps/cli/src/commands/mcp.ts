@@ -1,20 +1,11 @@
-import { resolve } from 'node:path';
 import { createClient } from '@agent-mail/client';
 import { parseToolSet, serveOverStdio } from '@agent-mail/mcp';
 import manifest from '../../../../package.json' with { type: 'json' };
+import { variable } from '../environment.ts';
+import { ownProject, resolvingClient } from '../project/resolving-client.ts';
+import { addressFor } from './session.ts';
 
 const HOST_CHECK_MS = 500;
-
-/** A host passes `${NAME}` on as it stands when the variable in its settings is not set. */
-function setting(name: string): string | undefined {
-  const value = process.env[name];
-  return value && !/^\$\{.*\}$/.test(value) ? value : undefined;
-}
-
-function projectKey(given = setting('AGENT_MAIL_PROJECT')): string {
-  if (!given) return process.cwd();
-  return /^\.\.?([\\/]|$)/.test(given) ? resolve(given) : given;
-}
 
 function isRunning(pid: number): boolean {
   try {
@@ -42,11 +33,12 @@ function hostGone(): Promise<void> {
 
 /** Serves MCP on stdin and stdout until the host is gone. It needs the server only when a tool is called. */
 export async function runMcp({ tools, project }: { tools?: string; project?: string }): Promise<void> {
+  const own = ownProject(project);
   const connection = serveOverStdio({
     version: manifest.version,
     toolSet: parseToolSet(tools),
-    client: createClient({ url: setting('AGENT_MAIL_URL'), token: setting('AGENT_MAIL_TOKEN') }),
-    defaults: { project: projectKey(project), agent: setting('AGENT_NAME') },
+    client: resolvingClient(createClient(await addressFor(own)), project),
+    defaults: { project: own, agent: variable('AGENT_NAME') },
   });
   await hostGone();
   await connection.close();

@@ -13,3 +13,8 @@ export function printJson(value: unknown): void {
 export function warn(text: string): void {
   process.stderr.write(`agent-mail: ${safeLine(text)}\n`);
 }
+
+/** Whether all that was printed so far has been taken by its reader. */
+export function printed(): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write('', (error) => resolve(!error)));
+}

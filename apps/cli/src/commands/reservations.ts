@@ -1,0 +1,70 @@
+import type { Conflict, Handover, Output, Reservation } from '@agent-mail/protocol';
+import { EXIT, isRefusal } from '../exit-codes.ts';
+import { count, describeConflicts, fromNow, quoted } from '../output/phrases.ts';
+import { print, warn } from '../output/print.ts';
+import { printTable } from '../output/table.ts';
+import { attemptUntil, type CommonOptions, openSession, type WaitOptions } from './session.ts';
+
+interface ReserveOptions extends CommonOptions, WaitOptions {
+  ttl?: number;
+  shared?: boolean;
+  reason?: string;
+  notify?: boolean;
+}
+
+export function printReservations(reservations: Reservation[]): void {
+  printTable(
+    reservations,
+    {
+      PATH: ({ path_pattern }) => path_pattern,
+      HOLDER: ({ agent_name }) => agent_name,
+      MODE: ({ exclusive }) => (exclusive ? 'exclusive' : 'shared'),
+      EXPIRES: ({ expires_ts }) => fromNow(expires_ts),
+      REASON: ({ reason }) => reason,
+    },
+    'No files are reserved.',
+  );
+}
+
+function describeHandover({ agent_name, path_pattern, released_ts, commit, note }: Handover): string {
+  const facts = [commit && `commit ${quoted(commit)}`, note && `note ${quoted(note, 1000)}`].filter(Boolean);
+  return [`${agent_name} released ${quoted(path_pattern)} ${fromNow(released_ts)}`, ...facts].join('; ');
+}
+
+function conflictAsResult(error: unknown): Output<'file_reservation_paths'> {
+  if (!isRefusal(error) || error.code !== 'reservation_conflict') throw error;
+  return { granted: [], conflicts: error.facts.conflicts as Conflict[], handovers: [] };
+}
+
+export async function runReserve(paths: string[], options: ReserveOptions): Promise<void> {
+  const { project_key, agent: agent_name, show } = await openSession(options);
+  const { ttl: ttl_seconds, reason, notify } = options;
+  const request = { project_key, agent_name, paths, ttl_seconds, exclusive: !options.shared, reason, notify };
+  const result = await attemptUntil(
+    options,
+    ({ client }, wait_seconds) => client.file_reservation_paths({ ...request, wait_seconds }).catch(conflictAsResult),
+    ({ conflicts }) => conflicts.length === 0,
+  );
+  if (result.conflicts.length > 0) process.exitCode = EXIT.conflict;
+
+  show(result, ({ granted, conflicts, handovers }) => {
+    if (conflicts.length === 0) {
+      printReservations(granted);
+      for (const handover of handovers) print(describeHandover(handover));
+      return;
+    }
+    describeConflicts(conflicts, 50).forEach(warn);
+    warn(
+      `Nothing was reserved. ${notify ? 'You get mail when it is free.' : 'Use --wait or --notify, or mail the holder.'}`,
+    );
+  });
+}
+
+export async function runRelease(paths: string[], options: CommonOptions & { note?: string; commit?: string }) {
+  const { client, project_key, agent: agent_name, show } = await openSession(options);
+  const { note, commit } = options;
+  // An empty argument is an unset shell variable, and must not widen into "all".
+  const filter = paths.length > 0 ? { paths: paths.filter(Boolean) } : {};
+  const result = await client.release_file_reservations({ project_key, agent_name, ...filter, note, commit });
+  show(result, ({ released }) => print(`Released ${count(released, 'reservation')} of ${agent_name}.`));
+}

@@ -1,0 +1,61 @@
+import type { Importance, MessageHeader } from '@agent-mail/protocol';
+import { CommandError } from '../exit-codes.ts';
+import { print, warn } from '../output/print.ts';
+import { readStdin } from '../read-stdin.ts';
+import { type CommonOptions, openSession } from './session.ts';
+
+interface SendOptions extends CommonOptions {
+  subject?: string;
+  cc?: string;
+  thread?: string;
+  topic?: string;
+  importance?: Importance;
+  ack?: boolean;
+}
+
+async function bodyOf(words: string[]): Promise<string> {
+  if (words.length > 0 && words.join() !== '-') return words.join(' ');
+  if (process.stdin.isTTY) warn('Type the text, and end it with Ctrl-D.');
+  const text = await readStdin();
+  if (text.trim() === '') throw new CommandError('There is no text to send. Give it as an argument, or on stdin.');
+  return text;
+}
+
+function namesIn(list: string): string[] {
+  const names = list.split(',').flatMap((name) => name.trim() || []);
+  // To the server no recipients means everyone, which an empty shell variable must never say.
+  if (names.length === 0) throw new CommandError('No recipient is named. Give an agent\'s name, "all" or "human".');
+  return names;
+}
+
+function printSent({ id, to, cc, thread_id }: MessageHeader): void {
+  print(`Sent message ${id} to ${[...to, ...cc].join(', ') || 'nobody'} in thread ${thread_id}.`);
+}
+
+export async function runSend(recipients: string, words: string[], options: SendOptions): Promise<void> {
+  const { client, project_key, agent, show } = await openSession(options);
+  const { subject, topic, importance } = options;
+  const sent = await client.send_message({
+    project_key,
+    sender_name: agent,
+    to: namesIn(recipients),
+    cc: options.cc ? namesIn(options.cc) : undefined,
+    subject,
+    body_md: await bodyOf(words),
+    thread_id: options.thread,
+    topic,
+    importance,
+    ack_required: options.ack,
+  });
+  show(sent, printSent);
+}
+
+export async function runReply(message_id: number, words: string[], options: CommonOptions): Promise<void> {
+  const { client, project_key, agent: sender_name, show } = await openSession(options);
+  show(await client.reply_message({ project_key, message_id, sender_name, body_md: await bodyOf(words) }), printSent);
+}
+
+export async function runAnswer(question_id: number, words: string[], options: CommonOptions): Promise<void> {
+  const { client, project_key, agent: sender_name, show } = await openSession(options);
+  show(await client.answer_question({ project_key, question_id, sender_name, answer: await bodyOf(words) }), printSent);
+}

@@ -1,0 +1,60 @@
+import type { Agent, Attention } from '@agent-mail/protocol';
+import { fromNow } from '../output/phrases.ts';
+import { print } from '../output/print.ts';
+import { safeLine } from '../output/safe-text.ts';
+import { printTable } from '../output/table.ts';
+import { printReservations } from './reservations.ts';
+import { allPages, type CommonOptions, openSession } from './session.ts';
+
+function printAgents(agents: Agent[]): void {
+  printTable(
+    agents,
+    {
+      AGENT: ({ name }) => name,
+      STATE: ({ state }) => state,
+      LIVENESS: ({ liveness }) => liveness,
+      SEEN: ({ last_active_ts }) => fromNow(last_active_ts),
+      UNREAD: ({ unread_count }) => unread_count,
+      DOING: ({ reason, stage, task_description }) => reason ?? stage ?? task_description,
+    },
+    `No agents. Ask one to register, or run: agent-mail call register_agent '{"name":"worker-1"}'`,
+  );
+}
+
+function printAttention(attention: Attention[]): void {
+  printTable(
+    attention,
+    {
+      ATTENTION: ({ kind }) => kind,
+      AGENT: ({ agent_name }) => agent_name,
+      SINCE: ({ since_ts }) => fromNow(since_ts),
+      ID: ({ question_id, message_id, task_id }) => question_id ?? message_id ?? task_id,
+      DETAIL: ({ detail }) => detail,
+    },
+    'Nothing needs attention.',
+  );
+}
+
+export async function runAgents(options: CommonOptions & { all?: boolean }): Promise<void> {
+  const { client, project_key, show } = await openSession(options);
+  const page = await allPages((from) => client.list_agents({ project_key, include_retired: options.all, ...from }));
+  show(page, ({ items }) => printAgents(items));
+}
+
+export async function runStatus(options: CommonOptions): Promise<void> {
+  const { client, address, project_key, show } = await openSession(options);
+  const [project, status, { items: reservations }] = await Promise.all([
+    client.read_project({ project_key }),
+    client.project_status({ project_key }),
+    allPages((from) => client.list_file_reservations({ project_key, ...from })),
+  ]);
+  show({ project, ...status, reservations }, () => {
+    const tasks = Object.entries(status.task_counts).flatMap(([state, number]) => (number ? `${number} ${state}` : []));
+    print(`Project ${safeLine(project.human_key)} at ${address.url}\nTasks: ${tasks.join(', ') || 'none'}\n`);
+    printAttention(status.attention);
+    print('');
+    printAgents(status.agents);
+    print('');
+    printReservations(reservations);
+  });
+}

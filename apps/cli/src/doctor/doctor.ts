@@ -1,0 +1,23 @@
+import { findCheckout } from '@agent-mail/checkout';
+import { type CommonOptions, openSession } from '../commands/session.ts';
+import { EXIT } from '../exit-codes.ts';
+import { print } from '../output/print.ts';
+import { safeLine } from '../output/safe-text.ts';
+import { isLocalDirectory } from '../project/place.ts';
+import { checkServer } from './server-checks.ts';
+import { checkWiring } from './wiring-checks.ts';
+
+export async function runDoctor(options: CommonOptions): Promise<void> {
+  const session = await openSession(options, { retrySeconds: 0, patienceSeconds: 5 });
+  const directory = options.project && isLocalDirectory(session.project_key) ? session.project_key : process.cwd();
+  const checks = [...(await checkServer(session)), ...checkWiring(await findCheckout(directory))];
+  const failed = checks.find(({ status }) => status === 'failed');
+  if (failed) process.exitCode = failed.check === 'server' ? EXIT.away : EXIT.failed;
+
+  session.show({ ok: !failed, checks }, () => {
+    for (const { status, check, detail, fix } of checks) {
+      print(`${status.padEnd(9)}${check.padEnd(10)}${safeLine(detail)}`);
+      if (fix) print(`${' '.repeat(19)}Fix: ${fix}`);
+    }
+  });
+}

@@ -1,0 +1,60 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import type { Checkout } from '@agent-mail/checkout';
+import { CommandError } from '../exit-codes.ts';
+import { callsGuard, guardScript, guardScriptPath, preCommitHook } from '../setup/commit-guard.ts';
+import { editFile } from '../setup/file-edit.ts';
+import { isWired, pathOf, programExists } from '../setup/find-hosts.ts';
+import { HOST_NAMES, type HostName } from '../setup/host-names.ts';
+import { HOSTS } from '../setup/hosts.ts';
+import { PORTABLE } from '../setup/launcher.ts';
+import type { Finding } from './finding.ts';
+
+const RUN_SETUP = 'Run "agent-mail setup".';
+
+/** A host is in order when setup would add nothing to its files, and the programs that they name exist. */
+function checkHost(name: HostName, root: string): Finding[] {
+  const programs = new Set<string>();
+  const keepLauncher = (current?: string[]) => {
+    for (const word of current ?? []) programs.add(word);
+    return current ?? PORTABLE;
+  };
+  const outcomes = HOSTS[name].parts.map((part) => {
+    const outcome = editFile(pathOf(part, root), part.add(keepLauncher), { dryRun: true });
+    return { ...outcome, file: relative(root, outcome.path) };
+  });
+  const fix = `Run "agent-mail setup --host ${name}".`;
+  const failed = (detail: string): Finding[] => [{ check: name, status: 'failed', detail, fix }];
+
+  const unreadable = outcomes.find(({ action }) => action === 'fail');
+  if (unreadable) return failed(`${unreadable.file}: ${unreadable.remark}`);
+  if (!isWired(name, root)) return [];
+  const incomplete = outcomes.find(({ action }) => action !== 'keep');
+  if (incomplete) return failed(`${incomplete.file} lacks some of what setup writes`);
+  const missing = [...programs].find((program) => !programExists(program));
+  if (missing) return failed(`its files run ${missing}, which cannot be found`);
+  return [{ check: name, status: 'ok', detail: outcomes.map(({ file }) => file).join(', ') }];
+}
+
+function checkGuard(checkout: Checkout): Omit<Finding, 'check'> {
+  const script = guardScriptPath(checkout);
+  if (!existsSync(script)) return { status: 'warning', detail: 'commits are not checked', fix: RUN_SETUP };
+  try {
+    const hook = preCommitHook(checkout);
+    if (!callsGuard(hook)) return { status: 'failed', detail: `${hook.path} does not run the guard`, fix: RUN_SETUP };
+    if (readFileSync(script, 'utf8') === guardScript()) return { status: 'ok', detail: hook.path };
+    return { status: 'warning', detail: `${script} runs another installation`, fix: RUN_SETUP };
+  } catch (error) {
+    if (!(error instanceof CommandError)) throw error;
+    return { status: 'failed', detail: error.message, fix: RUN_SETUP };
+  }
+}
+
+export function checkWiring(checkout: Checkout | undefined): Finding[] {
+  if (!checkout) {
+    return [{ check: 'hooks', status: 'skipped', detail: 'this is no git working tree' }];
+  }
+  const hosts = HOST_NAMES.flatMap((name) => checkHost(name, checkout.root));
+  const none: Finding = { check: 'hooks', status: 'warning', detail: 'no host is wired', fix: RUN_SETUP };
+  return [...(hosts.length > 0 ? hosts : [none]), { check: 'guard', ...checkGuard(checkout) }];
+}

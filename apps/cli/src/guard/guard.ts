@@ -1,0 +1,50 @@
+import { findCheckout } from '@agent-mail/checkout';
+import type { Conflict } from '@agent-mail/protocol';
+import { clientFor } from '../connection.ts';
+import { variable } from '../environment.ts';
+import { CommandError, EXIT, exitCodeOf } from '../exit-codes.ts';
+import { git } from '../git.ts';
+import { describeConflicts } from '../output/phrases.ts';
+import { warn } from '../output/print.ts';
+import { heldFiles } from '../project/held-files.ts';
+import { beneath, findPlace } from '../project/place.ts';
+import { serverAddress } from '../server-address.ts';
+
+/** With renames turned off, git lists a rename as its two sides. */
+const STAGED = ['diff', '--cached', '--name-only', '-z', '--no-renames', '--no-relative', '--ignore-submodules=none'];
+
+function stagedFiles(directory: string): string[] {
+  const against = (...base: string[]) => (git(directory, ...STAGED, ...base, '--') ?? '').split('\0').filter(Boolean);
+  const merged = git(directory, 'rev-parse', '--quiet', '--verify', 'MERGE_HEAD');
+  if (!merged) return against();
+  // What a merge takes over unchanged from the other side is not this agent's edit.
+  const differing = new Set(against(merged));
+  return against().filter((file) => differing.has(file));
+}
+
+export async function runGuard(options: { warn?: boolean; project?: string }): Promise<void> {
+  const directory = process.cwd();
+  const checkout = await findCheckout(directory);
+  if (!checkout) throw new CommandError('This is no git working tree. Run the guard where you commit.');
+  const agent_name = variable('AGENT_NAME');
+
+  let conflicts: Conflict[];
+  try {
+    const place = await findPlace(directory, options.project);
+    // A project may be a plain folder that holds several repositories.
+    const folder = place.root && !place.checkout ? beneath(place.root, checkout.root) : undefined;
+    const files = stagedFiles(directory).map((file) => (folder ? `${folder}/${file}` : file));
+    const client = clientFor(serverAddress(checkout), { retrySeconds: 0, patienceSeconds: 5 });
+    conflicts = await heldFiles(client, { project_key: place.key, agent_name, files });
+  } catch (error) {
+    if (exitCodeOf(error) === undefined) throw error;
+    return warn(`warning: reservations were not checked. ${(error as Error).message}`);
+  }
+  if (conflicts.length === 0) return;
+
+  describeConflicts(conflicts, 50).forEach(warn);
+  if (options.warn) return warn('warning: the commit goes ahead.');
+  if (!agent_name) return warn('warning: the commit goes ahead, since AGENT_NAME is not set.');
+  warn(`The commit is refused for ${agent_name}. Unstage those files, or ask their holder to release them.`);
+  process.exitCode = EXIT.failed;
+}

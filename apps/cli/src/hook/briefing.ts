@@ -1,0 +1,47 @@
+import { isRefusal } from '../exit-codes.ts';
+import { count, quoted, utcTime } from '../output/phrases.ts';
+import type { Scene } from './scene.ts';
+
+const LISTED = 10;
+
+function listed(heading: string, items: string[]): string[] {
+  const more = items.length > LISTED ? [`and ${items.length - LISTED} more`] : [];
+  return items.length === 0 ? [] : [heading, ...[...items.slice(0, LISTED), ...more].map((item) => `- ${item}`)];
+}
+
+async function describeAgent({ client, place }: Scene, agent_name: string): Promise<string> {
+  const agent = await client.whois({ project_key: place.key, agent_name });
+  const { name, liveness, state, supervisor, unread_count, tasks, reservations, open_questions } = agent;
+  const standing = liveness === 'retired' ? 'retired until you register again' : state;
+  return [
+    `In Agent Mail you are ${name}, in the project ${quoted(place.key, 1024)}. You are ${standing}, with ${count(unread_count, 'unread message')}.`,
+    ...(supervisor ? [`Your supervisor is ${supervisor}.`] : []),
+    ...listed(
+      'Your tasks:',
+      tasks.map(({ id, subject, status }) => `task ${id} (${status}): ${quoted(subject, 100)}`),
+    ),
+    ...listed(
+      'You hold:',
+      reservations.map((held) => `${quoted(held.path_pattern, 150)} until ${utcTime(held.expires_ts)}`),
+    ),
+    ...(reservations.length === 0 ? ['You hold no files.'] : []),
+    ...listed(
+      'Open questions:',
+      open_questions.map(({ id, from, subject }) => `question ${id} from ${from}: ${quoted(subject, 100)}`),
+    ),
+    'whois with your name gives the details and your claim tokens.',
+  ].join('\n');
+}
+
+/** Who the agent is and what it holds, for a context that is new or has just been compacted. */
+export async function briefing(scene: Scene, name: string | undefined): Promise<string> {
+  const { client, place } = scene;
+  try {
+    if (name) return await describeAgent(scene, name);
+    await client.read_project({ project_key: place.key });
+  } catch (error) {
+    if (!isRefusal(error) || error.status !== 404) throw error;
+  }
+  const standing = name ? `Your name is ${quoted(name)}, and it is not registered yet` : 'This session has no name yet';
+  return `Agents here coordinate through Agent Mail, in the project ${quoted(place.key, 1024)}. ${standing}; register_agent does that. Edits to files that another agent has reserved are denied.`;
+}

@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS } from '@agent-mail/protocol';
+import { isRefusal } from '../exit-codes.ts';
+import type { Memory } from './memory.ts';
+import type { Mailbox } from './new-mail.ts';
+
+const CHECK_MS = 1000;
+const RETRY_MS = 3000;
+
+const INTERACTIVE_ENTRYPOINTS = ['cli', 'claude-vscode', 'claude-desktop'];
+
+/** `claude -p` does not exit while a background hook runs, so only a session that stays open anyway gets a waiter. */
+export function staysOpen(): boolean {
+  const { CLAUDE_CODE_SESSION_ATTENDED: attended, CLAUDE_CODE_ENTRYPOINT: entrypoint } = process.env;
+  return attended !== '0' && INTERACTIVE_ENTRYPOINTS.includes(entrypoint || 'cli');
+}
+
+/** Ends the session's background waiter, since the agent is at work again or gone. */
+export const dismissWaiter = (memory: Memory) => memory.forget('waiter');
+
+/** Resolves with new mail, or with nothing once a newer waiter has started, the agent is busy or its host is gone. */
+export function waitWhileIdle(mailbox: Mailbox, memory: Memory): Promise<string | undefined> {
+  const host = process.ppid;
+  memory.write('waiter', process.pid);
+  const isWanted = () => memory.read('waiter') === process.pid && process.ppid === host;
+  let announcing = false;
+
+  async function dismissal(): Promise<undefined> {
+    while (announcing || isWanted()) await sleep(CHECK_MS);
+  }
+
+  async function mail(): Promise<string | undefined> {
+    // Mail that is there already is left to the stop hook, which started at the same moment.
+    await sleep(CHECK_MS);
+    for (;;) {
+      const messages = await mailbox.unseen(LIMITS.waitSeconds).catch((error) => {
+        if (!isRefusal(error) || error.status < 429) throw error;
+        return sleep(RETRY_MS, []);
+      });
+      if (!isWanted()) return undefined;
+      announcing = true;
+      const text = await mailbox.announce(messages);
+      if (text) return text;
+      announcing = false;
+    }
+  }
+
+  return Promise.race([dismissal(), mail()]);
+}

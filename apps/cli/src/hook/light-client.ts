@@ -1,0 +1,50 @@
+// The typed client loads zod and fetch, which take longer than all the rest of a hook. This one has only Node's HTTP.
+import type { IncomingMessage } from 'node:http';
+import { AgentMailError, type Input, type Output, type Problem } from '@agent-mail/protocol';
+import type { ServerAddress } from '../server-address.ts';
+import { parsedOrNothing } from './hook-input.ts';
+
+type Reading = 'check_file_reservations' | 'fetch_inbox' | 'read_message' | 'read_project' | 'whois';
+export type LightClient = { [Name in Reading]: (input: Input<Name>) => Promise<Output<Name>> };
+
+/** Any one request may take this long beyond its own wait, and then the agent's work goes on without it. */
+const PATIENCE_MS = 2000;
+
+async function exchange(url: string, token: string | undefined, body: object | undefined, waitMs: number) {
+  // An import would touch every export of the module, and on newer Node one of them loads fetch.
+  const { request } = process.getBuiltinModule(url.startsWith('https:') ? 'node:https' : 'node:http');
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const headers = {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body && { 'content-type': 'application/json' }),
+    };
+    const signal = AbortSignal.timeout(PATIENCE_MS + waitMs);
+    request(url, { method: body ? 'POST' : 'GET', headers, signal, agent: false }, resolve)
+      .on('error', reject)
+      .end(body && JSON.stringify(body));
+  });
+  let text = '';
+  for await (const chunk of response.setEncoding('utf8')) text += chunk;
+  return { ok: response.statusCode === 200, answer: parsedOrNothing(text) };
+}
+
+export function lightClient({ url, token }: ServerAddress): LightClient {
+  async function send<Result>(path: (string | number)[], query = {}, body?: object): Promise<Result> {
+    const search = new URLSearchParams();
+    for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
+    const segments = path.map((segment) => encodeURIComponent(String(segment).toWellFormed()));
+    const target = `${url}/v1/projects/${segments.join('/')}?${search}`;
+    const reply = await exchange(target, token, body, Number(search.get('wait_seconds')) * 1000).catch(() => undefined);
+    if (reply?.ok && reply.answer) return reply.answer as Result;
+    const problem = reply?.answer as Partial<Problem> | undefined;
+    if (problem?.code && problem.detail) throw new AgentMailError(problem.code, problem.detail);
+    throw new AgentMailError('unavailable', `No answer from Agent Mail at ${url}. "agent-mail doctor" says why.`);
+  }
+  return {
+    check_file_reservations: ({ project_key, ...body }) => send([project_key, 'reservations', 'check'], {}, body),
+    fetch_inbox: ({ project_key, agent_name, ...query }) => send([project_key, 'agents', agent_name, 'inbox'], query),
+    read_message: ({ project_key, message_id }) => send([project_key, 'messages', message_id]),
+    read_project: ({ project_key }) => send([project_key]),
+    whois: ({ project_key, agent_name }) => send([project_key, 'agents', agent_name]),
+  };
+}

@@ -1,0 +1,84 @@
+// What the hook remembers between its runs. A host runs hooks in parallel, so each fact is a file of its own, written
+// by renaming or created exclusively.
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import envPaths from 'env-paths';
+import { parsedOrNothing } from './hook-input.ts';
+
+const SESSIONS = join(envPaths('agent-mail', { suffix: '' }).cache, 'sessions');
+const KEPT_MS = 30 * 24 * 3600 * 1000;
+
+/** A file name for any text. FNV-1a, since loading node:crypto would cost every hook several milliseconds. */
+function fileNameOf(...parts: unknown[]): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(JSON.stringify(parts))) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
+  return hash.toString(16);
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** The memory of one agent of a session: the main one, or a subagent. */
+export class Memory {
+  readonly #folder: string;
+
+  constructor(sessionId: string, subagentId?: string) {
+    this.#folder = join(SESSIONS, fileNameOf(sessionId, subagentId));
+  }
+
+  read(fact: string): unknown {
+    try {
+      return parsedOrNothing(readFileSync(join(this.#folder, fact), 'utf8'));
+    } catch {
+      return undefined;
+    }
+  }
+
+  write(fact: string, value: unknown): void {
+    const file = join(this.#folder, fact);
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    writeFileSync(`${file}.${process.pid}`, JSON.stringify(value));
+    renameSync(`${file}.${process.pid}`, file);
+  }
+
+  forget(fact: string): void {
+    if (this.read(fact) !== undefined) rmSync(join(this.#folder, fact), { force: true });
+  }
+
+  /** The time of the newest message shown from this inbox. No two messages of a project share a time. */
+  lastShown(inbox: string[]): string | undefined {
+    return namesIn(join(this.#folder, fileNameOf(inbox)))
+      .sort()
+      .at(-1)
+      ?.replaceAll('_', ':');
+  }
+
+  /** True for exactly one of the hooks that ask to show the message of this time. */
+  claim(inbox: string[], time: string): boolean {
+    const folder = join(this.#folder, fileNameOf(inbox));
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    try {
+      writeFileSync(join(folder, time.replace(/[^\w.-]/g, '_')), '', { flag: 'wx' });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+      throw error;
+    }
+    utimesSync(this.#folder, new Date(), new Date());
+    return true;
+  }
+
+  /** Drops what other sessions left more than a month ago. */
+  forgetOldSessions(): void {
+    for (const folder of namesIn(SESSIONS).map((name) => join(SESSIONS, name))) {
+      const changed = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+      if (folder !== this.#folder && Date.now() - changed > KEPT_MS) rmSync(folder, { recursive: true, force: true });
+    }
+  }
+}

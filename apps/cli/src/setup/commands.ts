@@ -1,0 +1,46 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { actingCommand, PROJECT_FLAG } from '../commands/common-options.ts';
+import { HOST_NAMES, type HostName } from './host-names.ts';
+
+function hostList(text: string, earlier: HostName[] = []): HostName[] {
+  const hosts = text.split(',').map((name) => HOST_NAMES.find((known) => known === name.trim().toLowerCase()));
+  if (hosts.every((host) => host !== undefined)) return [...earlier, ...hosts];
+  throw new InvalidArgumentError(`The hosts are ${HOST_NAMES.join(', ')}.`);
+}
+
+/** The commands that wire a repository, and those that the wiring runs. */
+export function addHostCommands(program: Command): void {
+  program
+    .command('setup')
+    .description('wire this repository: MCP, hooks, skills and the commit guard')
+    .option('--host <name>', `${HOST_NAMES.join(', ')}; can be repeated (default: those in use)`, hostList)
+    .option('-p, --project <key>', 'join this project, as a clone on another machine does')
+    .option('--portable', 'write "agent-mail" for PATH to find, not full paths, in files that a team shares')
+    .option('--dry-run', 'say what would change, and change nothing')
+    .option('--remove', 'take out what setup added')
+    .action(async (options) => (await import('./setup.ts')).runSetup(options));
+
+  actingCommand(program, 'doctor', 'check the server, token, project and hooks, and say how to fix each').action(
+    async (options) => (await import('../doctor/doctor.ts')).runDoctor(options),
+  );
+
+  program
+    .command('mcp')
+    .description('serve MCP over stdio, for the server at AGENT_MAIL_URL')
+    .addOption(new Option('--tools <list>', 'which tools to list').choices(['worker', 'default', 'all']))
+    .option(...PROJECT_FLAG)
+    .action(async (options) => (await import('../commands/mcp.ts')).runMcp(options));
+
+  // bin/agent-mail.js starts the hook directly, so this is reached only for its help and its usage errors.
+  program
+    .command('hook')
+    .description("answer a host's hook JSON on stdin: deny reserved edits, show new mail")
+    .option('--wait', 'wait in the background, and exit with 2 to wake the agent when mail comes');
+
+  program
+    .command('guard')
+    .description('exit with 1 if another agent has reserved a staged file')
+    .option('--warn', 'only warn, as it does when AGENT_NAME is not set')
+    .option(...PROJECT_FLAG)
+    .action(async (options) => (await import('../guard/guard.ts')).runGuard(options));
+}

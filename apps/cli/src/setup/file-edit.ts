@@ -1,0 +1,99 @@
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { CommandError } from '../exit-codes.ts';
+
+/** From a file's text to its new text. `undefined` is a file that does not exist. */
+export type Rewrite = (text: string | undefined, remark: (text: string) => void) => string | undefined;
+
+export interface Outcome {
+  path: string;
+  action: 'create' | 'update' | 'remove' | 'keep' | 'absent' | 'fail';
+  remark?: string;
+}
+
+export interface EditOptions {
+  dryRun?: boolean;
+  /** For a new file. An existing one keeps its own. */
+  mode?: number;
+  /** Folders beneath this one go when their last file does. */
+  within?: string;
+}
+
+const BOM = '\uFEFF';
+
+function readText(path: string): string | undefined {
+  if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
+  const bytes = readFileSync(path);
+  const text = bytes.toString('utf8');
+  if (text.includes('\0') || !Buffer.from(text).equals(bytes)) {
+    throw new CommandError('It is not UTF-8 text. Save it as UTF-8.');
+  }
+  return text;
+}
+
+/** By renaming, so that a host never reads half a file. A symlink stays one. */
+function writeText(path: string, text: string, mode = 0o666): void {
+  mkdirSync(dirname(path), { recursive: true });
+  if (!existsSync(path)) {
+    writeFileSync(path, text, { mode });
+    return;
+  }
+  const target = realpathSync(path);
+  const [temporary, kept] = [`${target}.${process.pid}.tmp`, statSync(target).mode];
+  writeFileSync(temporary, text, { mode: kept });
+  chmodSync(temporary, kept);
+  renameSync(temporary, target);
+}
+
+function removeFile(path: string, within: string | undefined): void {
+  rmSync(realpathSync(path));
+  rmSync(path, { force: true });
+  try {
+    for (let folder = dirname(path); within && folder.length > within.length; folder = dirname(folder)) {
+      rmdirSync(folder);
+    }
+  } catch {
+    // The folder holds something else.
+  }
+}
+
+export function failure(path: string, error: unknown): Outcome {
+  if (!(error instanceof CommandError) && !(error instanceof Error && 'syscall' in error)) throw error;
+  return { path, action: 'fail', remark: error.message };
+}
+
+/** Rewrites one file. A file that cannot be understood is left as it is, and reported. */
+export function editFile(path: string, rewrite: Rewrite, { dryRun, mode, within }: EditOptions): Outcome {
+  try {
+    const before = readText(path);
+    const bom = before?.startsWith(BOM) ? BOM : '';
+    let remark: string | undefined;
+    const rewritten = rewrite(before?.slice(bom.length), (text) => {
+      remark = text;
+    });
+    const after = rewritten === undefined ? undefined : bom + rewritten;
+    if (after === before) return { path, action: before === undefined ? 'absent' : 'keep', remark };
+    if (after === undefined) {
+      if (!dryRun) removeFile(path, within);
+      return { path, action: 'remove', remark };
+    }
+    if (!dryRun) writeText(path, after, mode);
+    return { path, action: before === undefined ? 'create' : 'update', remark };
+  } catch (error) {
+    return failure(path, error);
+  }
+}
+
+export const lineBreakOf = (text: string) => (text.includes('\r\n') ? '\r\n' : '\n');

@@ -1,0 +1,2 @@
+export const HOST_NAMES = ['claude', 'codex', 'cursor', 'gemini', 'amp', 'opencode'] as const;
+export type HostName = (typeof HOST_NAMES)[number];

@@ -1,0 +1,108 @@
+import { isAbsolute, join, relative } from 'node:path';
+import { type Checkout, findCheckout } from '@agent-mail/checkout';
+import { DEFAULT_URL } from '@agent-mail/protocol';
+import { type CheckoutSettings, readCheckoutSettings, settingsFile } from '../checkout-settings.ts';
+import { clientFor } from '../connection.ts';
+import { CommandError, EXIT, isRefusal } from '../exit-codes.ts';
+import { print, warn } from '../output/print.ts';
+import { findPlace } from '../project/place.ts';
+import { serverAddress } from '../server-address.ts';
+import { editCommitGuard } from './commit-guard.ts';
+import { editFile, type Outcome } from './file-edit.ts';
+import { hostsInUse, isWired, pathOf } from './find-hosts.ts';
+import { HOST_NAMES, type HostName } from './host-names.ts';
+import { HOSTS } from './hosts.ts';
+import { joinProject } from './join-project.ts';
+import { PORTABLE, thisInstallation } from './launcher.ts';
+import { addSkill, removeSkill, SKILLS } from './skills.ts';
+
+interface SetupOptions {
+  host?: HostName[];
+  project?: string;
+  portable?: boolean;
+  dryRun?: boolean;
+  remove?: boolean;
+}
+
+const skillFolders = (hosts: readonly HostName[]) => [...new Set(hosts.map((name) => HOSTS[name].skills))];
+
+function editSettings(checkout: Checkout, settings: CheckoutSettings, dryRun?: boolean): Outcome {
+  const text = Object.keys(settings).length > 0 ? `${JSON.stringify(settings, null, 2)}\n` : undefined;
+  return editFile(settingsFile(checkout), () => text, { dryRun, within: checkout.commonDir });
+}
+
+function report(outcomes: Outcome[], { root }: Checkout, dryRun?: boolean): void {
+  const verbs = dryRun
+    ? { create: 'would create', update: 'would update', remove: 'would remove', keep: 'unchanged' }
+    : { create: 'created', update: 'updated', remove: 'removed', keep: 'unchanged' };
+  for (const { path, action, remark } of outcomes) {
+    const inRepository = relative(root, path);
+    const name = inRepository.startsWith('..') || isAbsolute(inRepository) ? path : inRepository;
+    if (action === 'fail') {
+      warn(`${name} was left alone. ${remark} Then run setup again.`);
+      process.exitCode = EXIT.failed;
+    } else if (action !== 'absent') {
+      print(`  ${verbs[action].padEnd(13)}${name}${remark ? `  ${remark}` : ''}`);
+    }
+  }
+}
+
+function unwire(checkout: Checkout, { host: hosts = [...HOST_NAMES], dryRun }: SetupOptions): void {
+  const { root } = checkout;
+  const options = { dryRun, within: root };
+  const staying = HOST_NAMES.filter((name) => !hosts.includes(name) && isWired(name, root));
+  const folders = skillFolders(hosts).filter((folder) => !skillFolders(staying).includes(folder));
+  const outcomes = [
+    ...hosts.flatMap((name) => HOSTS[name].parts.map((part) => editFile(pathOf(part, root), part.remove, options))),
+    ...folders.flatMap((folder) => SKILLS.map((skill) => editFile(join(root, folder, skill), removeSkill, options))),
+    ...(staying.length > 0 ? [] : [...editCommitGuard(checkout, true, options), editSettings(checkout, {}, dryRun)]),
+  ].filter(({ action, remark }) => action !== 'absent' && (action !== 'keep' || remark));
+  report(outcomes, checkout, dryRun);
+  if (outcomes.length === 0) print('There is nothing to remove.');
+  if (staying.length > 0) print(`The commit guard stays, for ${staying.join(' and ')}.`);
+}
+
+async function wire(checkout: Checkout, { host, project, portable, dryRun }: SetupOptions): Promise<void> {
+  const { root } = checkout;
+  const address = serverAddress(checkout);
+  const { key } = await findPlace(process.cwd(), project);
+  const settings = {
+    ...(address.url !== DEFAULT_URL && { url: address.url }),
+    ...(key !== checkout.repository && { project: key }),
+  };
+  // First, so that a refusal leaves no half-wired repository. A server that is not running yet is no refusal.
+  await joinProject(clientFor(address), key, checkout, dryRun).then(print, (error) => {
+    if (!isRefusal(error) || error.code !== 'unavailable') throw error;
+    warn(`The project was not joined. ${error.message}`);
+    // The repository's own project is made when an agent first registers, but a named one has not been verified.
+    if (settings.project !== readCheckoutSettings(checkout).project) process.exitCode = EXIT.away;
+  });
+
+  const hosts = [...new Set(host ?? hostsInUse(root))];
+  const launcher = () => (portable ? PORTABLE : thisInstallation());
+  const options = { dryRun };
+  const outcomes = [
+    ...hosts.flatMap((name) =>
+      HOSTS[name].parts.map((part) => editFile(pathOf(part, root), part.add(launcher), options)),
+    ),
+    ...skillFolders(hosts).flatMap((folder) =>
+      SKILLS.map((skill) => editFile(join(root, folder, skill), addSkill(skill), options)),
+    ),
+    ...editCommitGuard(checkout, false, options),
+    editSettings(checkout, settings, dryRun),
+  ];
+  report(outcomes, checkout, dryRun);
+  if (dryRun || !outcomes.some(({ action }) => action === 'create' || action === 'update')) return;
+  const steps = [
+    ...hosts.map((name) => HOSTS[name].lastStep),
+    'Give each agent its own AGENT_NAME; without one the commit guard only warns.',
+    ...(address.token ? ['Start the hosts with AGENT_MAIL_TOKEN set; it is in no file.'] : []),
+  ];
+  print(`\nNext:\n${steps.map((step) => `  ${step}`).join('\n')}`);
+}
+
+export async function runSetup(options: SetupOptions): Promise<void> {
+  const checkout = await findCheckout(process.cwd());
+  if (!checkout) throw new CommandError('This is no git working tree. Run setup inside one, or "git init" first.');
+  return options.remove ? unwire(checkout, options) : wire(checkout, options);
+}

@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Rewrite } from './file-edit.ts';
+import { installationRoot } from './launcher.ts';
+
+export const SKILLS = ['agent-mail-worker/SKILL.md', 'agent-mail-orchestrator/SKILL.md'];
+
+/** The stamp tells a copy from an older version, which is replaced, from one that someone has edited, which stays. */
+function stamped(text: string): string {
+  const digest = createHash('sha256').update(text).digest('hex').slice(0, 12);
+  return `${text}\n<!-- Installed by agent-mail setup (${digest}) -->\n`;
+}
+
+/** Git may have changed the line endings of a copy that was committed. */
+const withLf = (text: string) => text.replaceAll('\r\n', '\n');
+
+const isUntouched = (copy: string) => withLf(copy) === stamped(withLf(copy).replace(/\n[^\n]*\n$/, ''));
+
+function unlessEdited(replace: (copy: string | undefined) => string | undefined): Rewrite {
+  return (copy, remark) => {
+    if (copy === undefined || isUntouched(copy)) return replace(copy);
+    remark('It has been edited, so it stays.');
+    return copy;
+  };
+}
+
+export const addSkill = (skill: string) =>
+  unlessEdited((copy) => {
+    const current = stamped(withLf(readFileSync(join(installationRoot(), 'skills', skill), 'utf8')));
+    return copy !== undefined && withLf(copy) === current ? copy : current;
+  });
+
+export const removeSkill = unlessEdited(() => undefined);

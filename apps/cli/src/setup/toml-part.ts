@@ -1,0 +1,87 @@
+// No TOML library writes comments back, so lines are edited, and a parser confirms that only our table changed.
+import { isDeepStrictEqual } from 'node:util';
+import { parse, TomlError } from 'smol-toml';
+import { CommandError } from '../exit-codes.ts';
+import { lineBreakOf } from './file-edit.ts';
+import { commandWords, FOREIGN_SERVER, type Part, SERVER_NAME } from './json-parts.ts';
+import { launcherIn } from './launcher.ts';
+
+const OUR_HEADER = /^\s*\[\s*mcp_servers\s*\.\s*(["']?)agent-mail\1\s*[.\]]/;
+const BY_HAND = `Its mcp_servers are laid out in a way that setup cannot edit. Use a [mcp_servers.NAME] table for each.`;
+
+function read(text: string) {
+  try {
+    const { mcp_servers = {}, ...settings } = structuredClone(parse(text, { integersAsBigInt: 'asNeeded' }));
+    const { [SERVER_NAME]: entry, ...servers } = mcp_servers as Record<string, unknown>;
+    return { entry, rest: { settings, servers } };
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new CommandError(`It does not parse as TOML (line ${error.line}). Correct it.`);
+  }
+}
+
+function confirmed(before: string, after: string, words: unknown[] | undefined): string {
+  try {
+    const { entry, rest } = read(after);
+    if (isDeepStrictEqual([rest, entry && commandWords(entry)], [read(before).rest, words])) return after;
+  } catch {
+    // The refusal below says more than a line number in text that was never written.
+  }
+  throw new CommandError(BY_HAND);
+}
+
+/** Applies `change` to each line of our table and its subtables. */
+function mapOurLines(text: string, change: (line: string) => string): string {
+  let ours = false;
+  const lines = text.split(/(?<=\n)/).map((line) => {
+    if (/^\s*\[/.test(line)) ours = OUR_HEADER.test(line);
+    return ours ? change(line) : line;
+  });
+  return lines.join('');
+}
+
+const tomlValue = (value: unknown) =>
+  Array.isArray(value) ? `[${value.map((item) => JSON.stringify(item)).join(', ')}]` : JSON.stringify(value);
+
+const commandFields = ([command, ...args]: unknown[]) => ({ command, args });
+
+function appended(text: string, fields: object): string {
+  const eol = lineBreakOf(text);
+  const lines = Object.entries(fields).map(([key, value]) => `${key} = ${tomlValue(value)}`);
+  const gap = text === '' ? '' : eol.repeat(text.endsWith('\n') ? 1 : 2);
+  return text + gap + [`[mcp_servers.${SERVER_NAME}]`, ...lines, ''].join(eol);
+}
+
+export function tomlMcpServer(files: Part['files'], settings: object): Part {
+  return {
+    files,
+    add: (launcher) => (file, remark) => {
+      const text = file ?? '';
+      const { entry } = read(text);
+      if (entry === undefined) {
+        const words = [...launcher(), 'mcp'];
+        return confirmed(text, appended(text, { ...commandFields(words), ...settings }), words);
+      }
+      const current = launcherIn(commandWords(entry), 'mcp');
+      if (!current) remark(FOREIGN_SERVER);
+      const words = current && [...launcher(current), ...commandWords(entry).slice(current.length)];
+      if (!words || isDeepStrictEqual(words, commandWords(entry))) return text;
+      const renew = (line: string) =>
+        line.replace(
+          /^(\s*(command|args)\s*=\s*)(?:"(?:[^"\\]|\\.)*"|'[^']*'|[[\],]|[ \t](?![ \t]*#))+/,
+          (_whole, start: string, key: 'command' | 'args') => start + tomlValue(commandFields(words)[key]),
+        );
+      return confirmed(text, mapOurLines(text, renew), words);
+    },
+    remove(text, remark) {
+      const { entry } = read(text ?? '');
+      if (text === undefined || entry === undefined) return text;
+      if (!launcherIn(commandWords(entry), 'mcp')) {
+        remark(FOREIGN_SERVER);
+        return text;
+      }
+      const rest = mapOurLines(text, (line) => (/^\s*(#|$)/.test(line) ? line : ''));
+      return confirmed(text, rest.replace(/(?<=\n)\r?\n$/, ''), undefined) || undefined;
+    },
+  };
+}
