@@ -1,0 +1,72 @@
+// Runs real hosts on what `agent-mail setup` writes, with no account. docs/hosts.md says how to install them.
+// Usage: node scripts/real-hosts/check.js <folder with a subfolder for each host> [host...]
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { createClient } from '../../dist/client.js';
+import { SCENES } from './scenes.js';
+
+const BIN = fileURLToPath(new URL('../../bin/agent-mail.js', import.meta.url));
+const [hostsFolder, ...chosen] = process.argv.slice(2);
+assert(hostsFolder, 'Name the folder that holds the hosts.');
+
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'agent-mail-hosts-')));
+const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+const serve = [BIN, 'serve', '--port', '0', '--data-dir', join(scratch, 'data')];
+const server = spawn(process.execPath, serve, { env: { PATH }, stdio: ['ignore', 'pipe', 'ignore'] });
+const [url] = /http:\/\/[\d.:]+/.exec(await once(server.stdout, 'data'));
+
+for (const host of chosen.length > 0 ? chosen : Object.keys(SCENES)) {
+  const [home, repository] = [join(scratch, `${host}-home`), join(scratch, `${host} project`)];
+  for (const folder of [home, repository]) mkdirSync(folder);
+  const run = (program, args, env) =>
+    execFileSync(program, args, {
+      cwd: repository,
+      env: { PATH, HOME: home, ...env },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
+  run('git', ['init']);
+  // The hosts get no AGENT_MAIL_URL, so they must find the server through what setup recorded.
+  run(process.execPath, [BIN, 'setup', '--host', host], { AGENT_MAIL_URL: url });
+
+  const program = resolve(hostsFolder, host, 'node_modules/.bin', host);
+  const children = [];
+  function launch(file, args, env, stdin) {
+    const child = spawn(file, args, {
+      cwd: repository,
+      env: { PATH, HOME: home, ...env },
+      stdio: [stdin, 'pipe', 'pipe'],
+    });
+    child.output = '';
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (child.output += text));
+    child.closed = once(child, 'close');
+    children.push(child);
+    return child;
+  }
+  const start = (args, env) => launch(program, args, env, 'ignore');
+  const startInTerminal = (args, env) =>
+    launch(
+      'script',
+      ['-qec', `"$HOST" ${args.join(' ')}`, '/dev/null'],
+      { ...env, HOST: program, TERM: 'xterm' },
+      'pipe',
+    );
+  try {
+    await SCENES[host]({ client: createClient({ url }), home, repository, start, startInTerminal });
+    console.log(`ok      ${host} ${run(program, ['--version']).trim()}`);
+  } catch (error) {
+    console.log(`FAILED  ${host}: ${error.message}\n${children.map(({ output }) => output.slice(-3000)).join('\n')}`);
+    process.exitCode = 1;
+  }
+  for (const child of children) child.kill();
+  await Promise.all(children.map(({ closed }) => closed));
+}
+
+server.kill();
+await once(server, 'close');
+rmSync(scratch, { recursive: true, force: true });
