@@ -42,8 +42,12 @@ async function bundle() {
       assetsInlineLimit: 0,
       modulePreload: false,
       chunkSizeWarningLimit: Number.POSITIVE_INFINITY,
-      // Only Node needs `ws`; a browser never reaches that import.
-      rolldownOptions: { external: ['ws'] },
+      rolldownOptions: {
+        // Only Node needs `ws`; a browser never reaches that import.
+        external: ['ws'],
+        // React libraries say "use client", which means nothing to a page that is drawn only in the browser.
+        onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning),
+      },
     },
   });
   return output.map(({ fileName, code, source }) => ({ path: join(outDir, fileName), contents: code ?? source }));

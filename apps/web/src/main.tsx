@@ -1,17 +1,18 @@
-import { createClient } from '@agent-mail/client';
+import './zod-settings.ts';
+import './styles/index.css';
+import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
+import { cache } from './data/cache.ts';
+import { App } from './shell/app.tsx';
+import { CrashGuard } from './shell/crash-guard.tsx';
 
 const root = document.getElementById('root');
-const { items } = await createClient({ url: location.origin }).list_projects({ limit: 500 });
 if (root) {
   createRoot(root).render(
-    <main>
-      <h1>Agent Mail</h1>
-      <ul>
-        {items.map((project) => (
-          <li key={project.id}>{project.human_key}</li>
-        ))}
-      </ul>
-    </main>,
+    <QueryClientProvider client={cache}>
+      <CrashGuard>
+        <App />
+      </CrashGuard>
+    </QueryClientProvider>,
   );
 }

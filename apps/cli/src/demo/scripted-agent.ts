@@ -1,0 +1,89 @@
+import type { Client } from '@agent-mail/client';
+import {
+  AgentMailError,
+  HUMAN,
+  type InboxMessage,
+  type Input,
+  type OperationName,
+  type Output,
+} from '@agent-mail/protocol';
+
+const CANNED_REPLY = 'I got your message. I am a scripted demo agent, so this is all that I can say to it.';
+const WAIT_SECONDS = 30;
+
+/** One member of the demo's team. It does all that it does through the public API, as a real agent would. */
+export class ScriptedAgent {
+  private claim?: { task_id: number; claim_token: string };
+
+  constructor(
+    private readonly client: Client,
+    private readonly project_key: string,
+    readonly name: string,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  call<Name extends OperationName>(name: Name, input: Omit<Input<Name>, 'project_key'>): Promise<Output<Name>> {
+    const options = { signal: this.signal, actor: this.name };
+    return this.client.call(name, { project_key: this.project_key, ...input }, options) as Promise<Output<Name>>;
+  }
+
+  send(message: Omit<Input<'send_message'>, 'project_key' | 'sender_name'>) {
+    return this.call('send_message', { sender_name: this.name, ...message });
+  }
+
+  report(status: Omit<Input<'report_status'>, 'project_key' | 'agent_name'>) {
+    return this.call('report_status', { agent_name: this.name, ...status });
+  }
+
+  reserve(paths: string[], reason: string, more: { exclusive?: boolean; notify?: boolean } = {}) {
+    return this.call('file_reservation_paths', { agent_name: this.name, paths, reason, ...more });
+  }
+
+  release(note?: string) {
+    return this.call('release_file_reservations', { agent_name: this.name, note });
+  }
+
+  async start(task_id: number, stage: string): Promise<void> {
+    const { claim_token } = await this.call('claim_task', { agent_name: this.name, task_id });
+    this.claim = claim_token ? { task_id, claim_token } : undefined;
+    await this.report({ state: 'in_progress', stage });
+  }
+
+  async finish(result: string, evidence: Record<string, unknown>): Promise<void> {
+    if (this.claim) await this.call('finish_task', { ...this.claim, status: 'completed', result, evidence });
+    await this.release();
+    await this.report({ state: 'completed', stage: 'done' });
+  }
+
+  /** Asks the person, and waits for as long as the answer takes. */
+  async ask(question: string, options: string[], thread_id: string): Promise<string> {
+    const { id } = await this.call('ask_question', { sender_name: this.name, question, options, thread_id });
+    for (let after_id = id; ; ) {
+      const wait = { agent_name: this.name, thread_id, after_id, wait_seconds: WAIT_SECONDS };
+      const { items } = await this.call('fetch_inbox', wait);
+      const answer = items.find(({ kind, reply_to }) => kind === 'answer' && reply_to === id);
+      if (answer) return answer.body_md ?? '';
+      after_id = items.at(-1)?.id ?? after_id;
+    }
+  }
+
+  /** Waits for unread mail and deals with it. */
+  async attendToMail(): Promise<void> {
+    const agent_name = this.name;
+    const { items } = await this.call('fetch_inbox', { agent_name, unread_only: true, wait_seconds: WAIT_SECONDS });
+    for (const message of items.reverse()) {
+      const state = message.ack_required ? 'acknowledged' : 'read';
+      await this.call('update_receipts', { agent_name, message_ids: [message.id], state });
+      await this.respondTo(message).catch((error) => {
+        // A retired agent, for one, is refused some of this.
+        if (!(error instanceof AgentMailError) || error.status >= 500) throw error;
+      });
+    }
+  }
+
+  private async respondTo({ id, kind, from }: InboxMessage): Promise<void> {
+    if (kind === 'shutdown') await this.call('acknowledge_shutdown', { agent_name: this.name });
+    else if (kind === 'note' && from === HUMAN)
+      await this.call('reply_message', { sender_name: this.name, message_id: id, body_md: CANNED_REPLY });
+  }
+}

@@ -1,0 +1,118 @@
+import { AgentMailError, HUMAN } from '@agent-mail/protocol';
+import { API_SHAPE, FLAKY_TEST, OPTIONS, PLAN, QUESTION, WELCOME } from './letters.ts';
+import type { Team } from './team.ts';
+
+const BEAT_MS = 1500;
+const THREAD = 'checkout';
+const SHARED_FILE = 'src/cart/totals.ts';
+/** Tasks are numbered from 1 in each project, in the order of `setScene`. */
+const TASK = { api: 1, form: 2, tests: 3 };
+
+/** What has happened before the person looks, so that no view is empty. */
+export async function setScene({ lead, backend, frontend, tester }: Team): Promise<void> {
+  await lead.send({ to: [HUMAN], thread_id: 'welcome', subject: 'Welcome to the scripted demo', body_md: WELCOME });
+  const tasks = [
+    { subject: 'Add the discount API', assignee: backend.name, paths: ['src/api/discounts/**'] },
+    { subject: 'Add a code field to the checkout form', assignee: frontend.name, paths: ['src/ui/checkout/**'] },
+    {
+      subject: 'Test discounts end to end',
+      role: 'tester',
+      paths: ['test/checkout/**'],
+      depends_on: [TASK.api, TASK.form],
+    },
+  ];
+  for (const task of tasks) await lead.call('create_task', { agent_name: lead.name, thread_id: THREAD, ...task });
+  await lead.send({
+    to: ['all'],
+    thread_id: THREAD,
+    subject: 'Discount codes at checkout',
+    body_md: PLAN,
+    ack_required: true,
+  });
+  await lead.report({ state: 'in_progress', stage: 'reviewing' });
+  await backend.start(TASK.api, 'writing the endpoint');
+  await backend.reserve([SHARED_FILE], 'Apply discounts to the total');
+  await frontend.start(TASK.form, 'building the form');
+  await tester.reserve(['test/fixtures/**'], 'Reading the cart fixtures', { exclusive: false });
+}
+
+/** The person may revoke, cancel or retire at any point. The step is then refused, and the story goes on. */
+async function step(team: Team, narration: string, act: () => Promise<unknown>): Promise<void> {
+  await team.pause(BEAT_MS);
+  try {
+    await act();
+    console.log(narration);
+  } catch (error) {
+    if (!(error instanceof AgentMailError) || error.status >= 500) throw error;
+    console.log(`A step was refused (${error.code}) after a change in the inbox, and is skipped.`);
+  }
+}
+
+async function collide({ backend, frontend }: Team): Promise<void> {
+  try {
+    await frontend.reserve([SHARED_FILE], 'Show the discount line', { notify: true });
+  } catch (error) {
+    if (!(error instanceof AgentMailError) || error.code !== 'reservation_conflict') throw error;
+    await frontend.report({ state: 'blocked', reason: `Needs ${SHARED_FILE}, which ${backend.name} holds` });
+  }
+}
+
+export async function playStory(team: Team): Promise<void> {
+  const { lead, backend, frontend, tester } = team;
+  await step(team, `${tester.name} reports a flaky test.`, () =>
+    tester.send({
+      to: [backend.name],
+      cc: [lead.name],
+      thread_id: 'flaky-cart-test',
+      subject: 'The cart total is off by a cent',
+      body_md: FLAKY_TEST,
+      importance: 'high',
+    }),
+  );
+  await step(team, `${backend.name} shares the API.`, () =>
+    backend.send({ to: [frontend.name], thread_id: THREAD, subject: 'The API is ready to call', body_md: API_SHAPE }),
+  );
+  await step(team, `${frontend.name} asks for ${SHARED_FILE}, which ${backend.name} reserved first.`, () =>
+    collide(team),
+  );
+  await step(team, `${backend.name} has the answer, and finishes its task.`, async () => {
+    await backend.report({ stage: 'waiting for a decision' });
+    console.log(`${backend.name} has a question for you. Answer it under "Needs you".`);
+    const answer = await backend.ask(QUESTION, OPTIONS, THREAD);
+    const decision = `> ${answer.slice(0, 500).replaceAll('\n', '\n> ')}`;
+    await backend.send({
+      to: ['all'],
+      thread_id: THREAD,
+      subject: 'Decided',
+      body_md: `The decision on stacking:\n\n${decision}`,
+    });
+    await backend.release('Totals now take a list of discounts');
+    await backend.finish(`Codes are validated and applied.\n\n${decision}`, { scripted: true, files: [SHARED_FILE] });
+  });
+  await step(team, `${frontend.name} gets ${SHARED_FILE} and goes on.`, async () => {
+    await frontend.report({ state: 'in_progress', stage: 'showing the discount line' });
+    await frontend.reserve([SHARED_FILE], 'Show the discount line');
+  });
+  await team.pause(BEAT_MS);
+  await step(team, `${frontend.name} finishes its task.`, () =>
+    frontend.finish('The form takes a code and shows the discount.', { scripted: true, files: [SHARED_FILE] }),
+  );
+  await step(team, `${tester.name} claims the tests, which were waiting for both.`, () =>
+    tester.start(TASK.tests, 'running the tests'),
+  );
+  await step(team, `${tester.name} finishes its task.`, () =>
+    tester.finish('Discounts work end to end.', {
+      scripted: true,
+      checks: ['valid code', 'expired code', 'two codes'],
+    }),
+  );
+  await step(team, 'The script is over. The inbox stays open, and the agents still answer mail.', async () => {
+    await lead.send({
+      to: [HUMAN],
+      thread_id: THREAD,
+      subject: 'That is the end of the script',
+      body_md: 'Thank you for the decision. **Tasks** has the results, and **Files** shows who held what.',
+    });
+    await lead.report({ state: 'completed', stage: 'done' });
+  });
+}

@@ -1,0 +1,90 @@
+import { HUMAN, type Reservation } from '@agent-mail/protocol';
+import { useState } from 'react';
+import { useProject } from '../data/project.ts';
+import { useStatus } from '../data/queries.ts';
+import { AgentName } from '../ui/avatar.tsx';
+import { Badge, stateLabel } from '../ui/badge.tsx';
+import { askToConfirm } from '../ui/confirm.tsx';
+import { Link } from '../ui/link.tsx';
+import { Path } from '../ui/path.tsx';
+import { Ago, TimeLeft } from '../ui/time.tsx';
+
+const ROWS_AT_A_TIME = 100;
+
+function confirmRevoke({ id, agent_name, path_pattern, task_id }: Reservation): void {
+  const ofTask = `It belongs to task ${task_id}, so ${agent_name} loses that task and all of its files, and the task is pending again.`;
+  askToConfirm({
+    title: 'Revoke this reservation?',
+    subject: path_pattern,
+    consequence: `${task_id === null ? `Others can then take it, even if ${agent_name} is still editing.` : ofTask} The agent is told by mail.`,
+    verb: 'Revoke',
+    noteLabel: 'Note to the agent (optional)',
+    act: (run, note) => run('force_release_file_reservation', { agent_name: HUMAN, file_reservation_id: id, note }),
+    done: 'Revoked.',
+  });
+}
+
+function Row({ reservation, isStale }: { reservation: Reservation; isStale: boolean }) {
+  const { path } = useProject();
+  const { path_pattern, agent_name, reason, task_id } = reservation;
+  return (
+    <tr>
+      <td className="what">
+        <Path path={path_pattern} /> {!reservation.exclusive && <Badge label={['Shared', 'plain']} />}
+      </td>
+      <td className="who">
+        <AgentName name={agent_name} /> {isStale && <Badge label={stateLabel('stale')} />}
+      </td>
+      <td className="why">
+        <span className="clamped" dir="auto" title={reason}>
+          {task_id === null ? reason : <Link href={path('tasks', task_id)}>{reason || `Task ${task_id}`}</Link>}
+        </span>
+      </td>
+      <td className="how-long">
+        <TimeLeft ts={reservation.expires_ts} />
+        <span className="minor">
+          taken <Ago ts={reservation.created_ts} />
+        </span>
+      </td>
+      <td className="act">
+        <button type="button" aria-label={`Revoke ${path_pattern}`} onClick={() => confirmRevoke(reservation)}>
+          Revoke
+        </button>
+      </td>
+    </tr>
+  );
+}
+
+export function ReservationTable({ reservations }: { reservations: Reservation[] }) {
+  const [shown, setShown] = useState(ROWS_AT_A_TIME);
+  const stale = new Set(useStatus().data?.agents.flatMap(({ name, liveness }) => (liveness === 'stale' ? name : [])));
+  return (
+    <>
+      <div className="card flush">
+        <table className="reservations">
+          <thead>
+            <tr>
+              <th className="what">Path</th>
+              <th className="who">Held by</th>
+              <th className="why">Why</th>
+              <th className="how-long">For how long</th>
+              <th className="act">
+                <span className="unseen">Action</span>
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {reservations.slice(0, shown).map((row) => (
+              <Row key={row.id} reservation={row} isStale={stale.has(row.agent_name)} />
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {reservations.length > shown && (
+        <button type="button" className="show-rest" onClick={() => setShown(shown + ROWS_AT_A_TIME)}>
+          Show more ({reservations.length - shown} left)
+        </button>
+      )}
+    </>
+  );
+}

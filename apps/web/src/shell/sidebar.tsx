@@ -1,0 +1,94 @@
+import type { Connection } from '../data/live.ts';
+import { useProject } from '../data/project.ts';
+import { useNeedsYouCount, useStatus } from '../data/queries.ts';
+import logo from '../logo.svg';
+import { useRoute } from '../state/navigation.ts';
+import type { View } from '../state/routes.ts';
+import { agentLabel, type Label } from '../ui/badge.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Link } from '../ui/link.tsx';
+import { ProjectSwitcher } from './project-switcher.tsx';
+import { SignOutButton } from './sign-in.tsx';
+import { ThemeButton } from './theme-button.tsx';
+
+export const VIEW_NAMES: Record<View, string> = {
+  threads: 'Threads',
+  'needs-you': 'Needs you',
+  agents: 'Agents',
+  files: 'Files',
+  tasks: 'Tasks',
+  compose: 'New message',
+};
+
+const CONNECTION: Record<Connection, Label> = {
+  connecting: ['Connecting', 'plain'],
+  open: ['Live', 'good'],
+  lost: ['Offline', 'bad'],
+};
+
+const MOST_IN_TEAM = 50;
+
+function ViewLink({ view, count }: { view: View; count?: string | number }) {
+  const { path } = useProject();
+  return (
+    <Link href={path(view)} aria-current={useRoute().view === view && 'page'}>
+      <Icon name={view} />
+      <span>{VIEW_NAMES[view]}</span>
+      {Boolean(count) && <span className={view === 'needs-you' ? 'count urgent' : 'count'}>{count}</span>}
+    </Link>
+  );
+}
+
+function Team() {
+  const { path } = useProject();
+  const agents = useStatus().data?.agents ?? [];
+  const newest = agents.slice(-MOST_IN_TEAM);
+  return (
+    <section className="team" aria-label="Team">
+      {newest.map((agent) => {
+        const [state, tone] = agentLabel(agent);
+        return (
+          <Link key={agent.id} href={path('agents', agent.name)} title={`${agent.name}: ${agent.reason ?? state}`}>
+            <span className={`dot tone-${tone}`} />
+            <span className="one-line">{agent.name}</span>
+            <small className="one-line">{state}</small>
+          </Link>
+        );
+      })}
+    </section>
+  );
+}
+
+export function Sidebar({ connection }: { connection: Connection }) {
+  const { path } = useProject();
+  const status = useStatus().data;
+  const [state, tone] = CONNECTION[connection];
+  return (
+    <header className="sidebar">
+      <div className="brand">
+        <img src={logo} alt="Agent Mail" width={28} height={28} />
+        <ProjectSwitcher />
+      </div>
+      <Link className="button primary new-message" href={path('compose')} aria-label={VIEW_NAMES.compose}>
+        <Icon name="compose" />
+        <span>{VIEW_NAMES.compose}</span>
+      </Link>
+      <nav aria-label="Views">
+        <ViewLink view="threads" />
+        <ViewLink view="needs-you" count={useNeedsYouCount()} />
+        <ViewLink view="agents" count={status?.agents.length} />
+        <ViewLink view="files" />
+        <ViewLink view="tasks" count={status && status.task_counts.pending + status.task_counts.in_progress} />
+      </nav>
+      <Team />
+      <div className="sidebar-foot">
+        <span className="connection">
+          <span className={`dot tone-${tone}`} />
+          <span>{state}</span>
+        </span>
+        <ThemeButton />
+        <SignOutButton />
+      </div>
+    </header>
+  );
+}

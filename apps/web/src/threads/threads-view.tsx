@@ -1,0 +1,58 @@
+import { useRoute } from '../state/navigation.ts';
+import { idFrom } from '../state/routes.ts';
+import { Empty } from '../ui/empty.tsx';
+import { SearchBox } from '../ui/search-box.tsx';
+import { SplitView } from '../ui/split-view.tsx';
+import { SearchResults } from './search-results.tsx';
+import { ThreadList } from './thread-list.tsx';
+import { ThreadPane } from './thread-pane.tsx';
+
+const KEYS = [
+  ['j', 'Next thread'],
+  ['k', 'Previous thread'],
+  ['/', 'Search'],
+  ['r', 'Reply'],
+  ['c', 'New message'],
+];
+
+function NothingOpen() {
+  return (
+    <Empty title="Choose a thread">
+      <p>Reading here marks nothing as read for an agent.</p>
+      <dl className="legend">
+        {KEYS.map(([key, meaning]) => (
+          <div key={key}>
+            <dt>
+              <kbd>{key}</kbd>
+            </dt>
+            <dd>{meaning}</dd>
+          </div>
+        ))}
+      </dl>
+    </Empty>
+  );
+}
+
+export function ThreadsView() {
+  const { item: threadId, query } = useRoute();
+  const text = query.get('q') ?? '';
+  const messageId = idFrom(query.get('m'));
+  const list = (
+    <>
+      <div className="list-header">
+        <h1 className="unseen">Threads</h1>
+        <SearchBox parameter="q" label="Search mail" hint="Search: words, from:, to:, thread:" />
+      </div>
+      {text.trim() ? <SearchResults key={text} text={text} /> : <ThreadList />}
+    </>
+  );
+  return (
+    <SplitView list={list} isOpen={threadId !== undefined}>
+      {threadId === undefined ? (
+        <NothingOpen />
+      ) : (
+        <ThreadPane key={`${messageId} ${threadId}`} threadId={threadId} messageId={messageId} />
+      )}
+    </SplitView>
+  );
+}

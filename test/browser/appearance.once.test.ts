@@ -1,0 +1,61 @@
+import { beforeAll, expect, test } from 'vitest';
+import { useServer } from '../support/server.ts';
+import { button, openInbox, openPage, PHONE, seriousViolations } from './browser.ts';
+import { busyProject } from './busy-project.ts';
+
+const server = useServer();
+let project;
+beforeAll(async () => {
+  project = await busyProject(server);
+});
+
+/** Each view, with something that shows once it has loaded. */
+const VIEWS = {
+  'threads?q=retry': '.snippet',
+  'threads/feat%2Fbilling': '.markdown table',
+  'needs-you': '.row',
+  agents: '.agent',
+  files: '.bar',
+  'tasks/1': '.evidence',
+  compose: 'textarea',
+};
+
+const panesThatScrollSideways = (page) =>
+  page
+    .locator('html, .page, .task, .message, .row, .card, .sidebar, .pane-header')
+    .evaluateAll((all) => all.filter((pane) => pane.scrollWidth > pane.clientWidth + 1).map((pane) => pane.className));
+
+test.for([
+  ['light, on a desktop', { colorScheme: 'light' }],
+  ['dark, on a phone', { colorScheme: 'dark', ...PHONE }],
+])('%s: every view fits, with the longest names, and axe finds no serious violation', async ([, options]) => {
+  const page = await openInbox(server, project, 'threads', options);
+  const base = page.url().replace(/threads$/, '');
+  for (const [view, loaded] of Object.entries(VIEWS)) {
+    await page.goto(base + view);
+    await page.locator(loaded).first().waitFor();
+    const found = [...(await seriousViolations(page)), ...(await panesThatScrollSideways(page))];
+    expect({ view, found }).toEqual({ view, found: [] });
+  }
+});
+
+test('the theme follows the system until it is switched, and the switch outlasts a reload', async () => {
+  const page = await openInbox(server, project, 'threads', { colorScheme: 'dark' });
+  const isDark = () =>
+    page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]) < 128);
+  expect(await isDark()).toBe(true);
+
+  await button(page, 'Switch theme').click();
+  await page.reload();
+
+  await expect.poll(isDark).toBe(false);
+});
+
+test('an address that names no project says so, and leads to one that exists', async () => {
+  const page = await openPage(`${server.url}/p/no-such-project/files`);
+  await page.locator('.front-page').getByRole('alert').getByText('no-such-project').waitFor();
+
+  await page.getByRole('link', { name: 'Open another project' }).click();
+
+  await page.locator('.row').first().waitFor();
+});

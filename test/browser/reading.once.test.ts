@@ -1,0 +1,153 @@
+import { expect, test } from 'vitest';
+import { newProject } from '../support/project.ts';
+import { useServer } from '../support/server.ts';
+import { button, messageWith, openInbox, textsOf } from './browser.ts';
+
+const server = useServer();
+const subjects = (page) => page.locator('.row .subject');
+
+test('a thread shows tables, code, checkboxes and importance, at an address of its own', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  const thread_id = 'feat/100% löss?#1';
+  const body = '| a | b |\n|---|---|\n| 1 | 2 |\n\n```\nx < y\n```\n\n- [x] built\n- [ ] tested';
+  await project.send('Ann', 'Bob', body, { thread_id, subject: 'The plan', importance: 'urgent' });
+  const page = await openInbox(server, project);
+
+  await page.getByRole('link', { name: /The plan/ }).click();
+  expect(page.url().split('/threads/')[1]).toBe(encodeURIComponent(thread_id));
+  await page.reload();
+
+  const message = messageWith(page, 'Urgent');
+  await textsOf(message.getByRole('cell')).toEqual(['1', '2']);
+  await textsOf(message.locator('pre')).toEqual(['x < y\n']);
+  const boxes = await message.getByRole('checkbox').evaluateAll((all) => all.map(({ checked }) => checked));
+  expect(boxes).toEqual([true, false]);
+});
+
+test('receipts follow the agents, also when one has only seen the message', async () => {
+  const project = await newProject(server, 'Ann', 'Bob', 'Cat', 'Dan', 'Eve');
+  const { id } = await project.send('Ann', 'all', 'Hello', { thread_id: 't' });
+  const page = await openInbox(server, project, 'threads/t');
+  const receipts = page.locator('.receipts li');
+  const stamp = (agent_name, state) => project.update_receipts({ agent_name, message_ids: [id], state });
+
+  await stamp('Bob', 'acknowledged');
+  await stamp('Cat', 'read');
+  await textsOf(receipts).toEqual(['Acknowledged by Bob ', 'Read by Cat ', 'Not yet seen by Dan, Eve ']);
+  await stamp('Dan', 'delivered');
+  await textsOf(receipts).toContain('Seen by Dan ');
+});
+
+test("opening mail marks the person's copy as read, and no agent's", async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  const { id } = await project.send('Ann', ['Bob', 'human'], 'For both of you');
+  const page = await openInbox(server, project, 'needs-you');
+  await expect.poll(() => page.title()).toMatch(/^\(1\) Needs you/);
+
+  await page.getByRole('link', { name: /For both of you/ }).click();
+
+  await expect.poll(() => page.title()).toMatch(/^Threads/);
+  const { receipts } = await project.read_message({ message_id: id });
+  const stamps = Object.fromEntries(receipts.map(({ agent_name, ...rest }) => [agent_name, rest]));
+  expect(stamps.Bob).toEqual({ delivered_ts: null, read_ts: null, ack_ts: null });
+  expect(stamps.human).toMatchObject({ read_ts: expect.any(String), ack_ts: null });
+});
+
+test('search takes operators, and a result opens at its message', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  await project.send('Ann', 'Bob', 'The cache is cold', { thread_id: 't', subject: 'First' });
+  await project.send('Bob', 'Ann', 'The cache is warm', { thread_id: 't', subject: 'Second' });
+  await project.send('Bob', 'Ann', 'Lunch', { thread_id: 't', subject: 'Third' });
+  const page = await openInbox(server, project, 'agents');
+
+  await page.keyboard.press('/');
+  await page.keyboard.type('cache');
+  await textsOf(subjects(page)).toEqual(['Second', 'First']);
+  await page.getByRole('searchbox').fill('cache from:Ann');
+  await textsOf(subjects(page)).toEqual(['First']);
+  await textsOf(page.locator('mark')).toEqual(['cache']);
+  await subjects(page).click();
+  await page.reload();
+
+  await textsOf(page.locator('.message.marked .markdown')).toEqual(['The cache is cold']);
+  expect(await page.getByRole('searchbox').inputValue()).toBe('cache from:Ann');
+});
+
+test('j, k and r read and reply with no mouse', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  await project.send('Ann', 'Bob', 'Older');
+  const { id } = await project.send('Bob', 'Ann', 'Newer');
+  const page = await openInbox(server, project);
+  await textsOf(subjects(page)).toEqual(['Newer', 'Older']);
+
+  for (const [key, text] of [
+    ['j', 'Newer'],
+    ['j', 'Older'],
+    ['k', 'Newer'],
+  ]) {
+    await page.keyboard.press(key);
+    await messageWith(page, text).waitFor();
+  }
+  await page.keyboard.press('r');
+  await page.keyboard.type('jk/rc are only letters here');
+  await page.keyboard.press('Control+Enter');
+
+  await messageWith(page, 'only letters').waitFor();
+  expect((await project.inbox('Bob'))[0]).toMatchObject({
+    from: 'human',
+    reply_to: id,
+    body_md: 'jk/rc are only letters here',
+  });
+});
+
+test('a new message goes to all, or to the agents that are chosen', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  const page = await openInbox(server, project);
+  for (const [text, recipient] of [['For everyone'], ['For one', 'Bob']]) {
+    await page.getByRole('link', { name: 'New message' }).click();
+    if (recipient) await page.getByLabel('Add a recipient').selectOption(recipient);
+    await page.getByRole('textbox', { name: 'Message' }).fill(text);
+    await button(page, 'Send').click();
+    await messageWith(page, text).waitFor();
+  }
+
+  const bodies = async (name) => (await project.inbox(name)).map(({ body_md }) => body_md);
+  expect([await bodies('Ann'), await bodies('Bob')]).toEqual([['For everyone'], ['For one', 'For everyone']]);
+});
+
+test('hostile Markdown stays inert, wherever it is shown', async () => {
+  const project = await newProject(server, 'Ann');
+  const html = '<img src=/probe onerror="window.ran=1"><script>window.ran=1</script>';
+  const body = [
+    html,
+    '<iframe src="/probe"></iframe> <style>body{display:none}</style> <form action=/probe><button>Go</button></form>',
+    '[a](javascript:window.ran=1) [b](JaVaScRiPt:window.ran=1) [c](&#106;avascript:window.ran=1) <javascript:window.ran=1>',
+    '[d](data:text/html,x) [e](//example.invalid) [f](/v1/projects) [g](vscode://file/x) README.md',
+    '![pixel](https://example.invalid/pixel.png) ![local](/probe)',
+    '[safe](https://example.invalid/page "x\\" onmouseover=\\"window.ran=1")',
+    `${'*a **b '.repeat(700)}deep${' b** a*'.repeat(700)}`,
+  ].join('\n\n');
+  await project.send('Ann', 'human', body, { thread_id: html, subject: html });
+  await project.ask_question({ sender_name: 'Ann', question: html, options: [html] });
+  await project.create_task({ agent_name: 'Ann', subject: html, description: body });
+  await project.reserve('Ann', 'a.ts', { reason: html });
+  await project.report_status({ agent_name: 'Ann', state: 'blocked', reason: html });
+  const thread = `threads/${encodeURIComponent(html)}`;
+
+  const page = await openInbox(server, project);
+  const base = page.url().replace(/threads$/, '');
+
+  for (const view of [thread, 'threads?q=onerror', 'needs-you', 'agents', 'files', 'tasks/1']) {
+    await page.goto(base + view);
+    await page.getByText(html).first().waitFor();
+    expect(await page.locator('main :is(img, script, iframe, style, [action], [onerror], [onmouseover])').count()).toBe(
+      0,
+    );
+    expect(await page.evaluate(() => window.ran)).toBeUndefined();
+    if (view !== thread) continue;
+    expect(await page.locator('.markdown a').evaluateAll((all) => all.map(({ href, rel }) => [href, rel]))).toEqual([
+      ['https://example.invalid/pixel.png', 'noopener noreferrer'],
+      ['https://example.invalid/page', 'noopener noreferrer'],
+    ]);
+  }
+});
