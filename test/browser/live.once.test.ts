@@ -1,4 +1,7 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { BIN, cleanEnv } from '../support/processes.ts';
 import { newProject } from '../support/project.ts';
 import { startServer, useServer } from '../support/server.ts';
 import { button, connection, messageWith, openInbox, openPage, textsOf } from './browser.ts';
@@ -33,7 +36,21 @@ test('an empty server shows how to connect, and opens the first project by itsel
 
   await newProject(empty, 'Ann');
 
-  await page.getByText('agent-mail call send_message').waitFor();
+  await page.getByText('No mail yet').waitFor();
+});
+
+test('the command on each empty screen fills that screen', async () => {
+  const project = await newProject(server);
+  const page = await openInbox(server, project);
+  const asAgentMail = `agent-mail() { "${process.execPath}" "${BIN}" "$@"; }`;
+  const filled = { Agents: '.agent', Threads: '.row', 'Needs you': '.option', Files: '.bar', Tasks: '.group-heading' };
+
+  for (const [name, row] of Object.entries(filled)) {
+    await page.getByRole('navigation').getByRole('link', { name }).click();
+    const command = await page.locator('.command code').textContent();
+    await promisify(execFile)('bash', ['-c', `${asAgentMail}; ${command}`], { env: cleanEnv() });
+    await page.locator(row).first().waitFor();
+  }
 });
 
 test('an arrival shows at once, and moves neither the text being read nor the draft', async () => {

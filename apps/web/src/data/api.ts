@@ -8,7 +8,8 @@ export const hasCode = (error: unknown, code: AgentMailError['code']): boolean =
   error instanceof AgentMailError && error.code === code;
 
 export function clientWith(token: string): Client {
-  const { call } = createClient({ url: location.origin, token });
+  // One try, so that the person hears of a failure at once. The cache repeats reads by itself.
+  const { call } = createClient({ url: location.origin, token, retrySeconds: 0 });
   return clientOver((name, input, options) =>
     call(name, input, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error) => {
       // The client's own wording is about the command line.

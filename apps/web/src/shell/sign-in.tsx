@@ -20,8 +20,6 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
   async function submit(event: SubmitEvent) {
     event.preventDefault();
     const given = typed.trim().replace(/^Bearer\s+/i, '');
-    // A header cannot carry anything else, and the failure would look like a server that is away.
-    if (!/^[ -~]+$/.test(given)) return setError(NOT_ACCEPTED);
     setBusy(true);
     try {
       await clientWith(given).list_projects({ limit: 1 });
@@ -54,7 +52,7 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
         </button>
       </form>
       <p>The token stays in this browser until you sign out. Whoever runs the server can make you one:</p>
-      <Command text="agent-mail token create --scope human" />
+      <Command text="agent-mail token create --scope human --project <key>" />
     </FrontPage>
   );
 }

@@ -7,7 +7,7 @@ import { useProject } from '../data/project.ts';
 import { useStatus, useUnreadMail } from '../data/queries.ts';
 import { useRoute } from '../state/navigation.ts';
 import { Badge } from '../ui/badge.tsx';
-import { CallCommand, Empty } from '../ui/empty.tsx';
+import { Empty, ProjectCommand } from '../ui/empty.tsx';
 import { Pending } from '../ui/failure.tsx';
 import { When } from '../ui/time.tsx';
 import { count } from '../ui/wording.ts';
@@ -54,7 +54,7 @@ export function ThreadList() {
     return (
       <Empty title="No mail yet">
         <p>All that the agents send shows here as it is sent. To start a thread from a terminal:</p>
-        <CallCommand tool="send_message" input={{ sender_name: HUMAN, to: ['all'], body_md: 'Hello, team' }} />
+        <ProjectCommand words={['send', 'all', 'Hello, team']} />
       </Empty>
     );
   }

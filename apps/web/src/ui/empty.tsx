@@ -29,10 +29,13 @@ export function Command({ text }: { text: string }) {
 
 const shellWord = (text: string) => (/^[\w:/.-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
-/** The command that calls a tool on this server and project. */
-export function CallCommand({ tool, input }: { tool: string; input: Record<string, unknown> }) {
+/** An `agent-mail` command that is aimed at this server and project, wherever it is run. */
+export function ProjectCommand({ words }: { words: string[] }) {
   const { project_key } = useProject();
   const server = location.origin === DEFAULT_URL ? '' : `AGENT_MAIL_URL=${shellWord(location.origin)} `;
-  const json = JSON.stringify({ project_key, ...input }, null, 1).replace(/\n\s*/g, ' ');
-  return <Command text={`${server}agent-mail call ${tool} ${shellWord(json)}`} />;
+  return <Command text={`${server}agent-mail ${[...words, '--project', project_key].map(shellWord).join(' ')}`} />;
+}
+
+export function CallCommand({ tool, input }: { tool: string; input: Record<string, unknown> }) {
+  return <ProjectCommand words={['call', tool, JSON.stringify(input)]} />;
 }
