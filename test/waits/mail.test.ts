@@ -1,5 +1,8 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { operations, validate } from '@agent-mail/protocol';
 import { expect, test } from 'vitest';
+import { connectMcp, transports } from '../support/mcp.ts';
 import { newProject, refusal, waitersReach } from '../support/project.ts';
 import { startServer, useServer } from '../support/server.ts';
 
@@ -91,4 +94,24 @@ test('when the server stops, each wait ends with what it would give with no wait
   await waitersReach(stopping, 4);
   await stopping.stop();
   expect((await waits).slice(0, 3)).toMatchObject([[], { events: [], next_cursor: cursor }, { task: null }]);
+});
+
+test.each(transports)('when the server stops, a wait over %s ends as an empty success', async (transport) => {
+  const stopping = await startServer();
+  const project = await newProject(stopping, 'Ann');
+  const mcp = await connectMcp(stopping.url, transport);
+  const waiting = mcp.call('fetch_inbox', { project_key: project.key, agent_name: 'Ann', ...LONG });
+  await waitersReach(stopping, 1);
+  await stopping.stop();
+  expect(await waiting).toEqual([]);
+  await mcp.close();
+});
+
+test('a connection that never sent a request is closed when the server stops', async () => {
+  const stopping = await startServer();
+  const socket = connect(Number(new URL(stopping.url).port), '127.0.0.1').resume();
+  await once(socket, 'connect');
+  await stopping.client.health_check();
+  const [[hadError]] = await Promise.all([once(socket, 'close'), stopping.stop()]);
+  expect(hadError).toBe(false);
 });

@@ -10,7 +10,7 @@ import { SdkHandler } from './sdk-handler.ts';
 
 export interface HttpEndpoint {
   answer(request: HttpRequest): Promise<HttpAnswer>;
-  /** Ends waits and streams, so that the HTTP server can stop. */
+  /** Ends subscription streams, so that the HTTP server can stop. Calls go on: the service ends their waits. */
   close(): Promise<void>;
 }
 
@@ -33,7 +33,6 @@ export function createHttpEndpoint(version: string): HttpEndpoint {
 
   async function serve(request: HttpRequest): Promise<HttpAnswer> {
     if (request.method !== 'POST') return methodNotAllowed();
-    if (isClosed) throw stopping();
     const options: ServerOptions = {
       version,
       toolSet: parseToolSet(request.tools),
@@ -45,6 +44,7 @@ export function createHttpEndpoint(version: string): HttpEndpoint {
     if (direct) return answerDirectly(direct, options);
 
     underWay.heedCancellation(request);
+    if (isClosed) throw stopping();
     const answer = await sdk.answer(request, options);
     const isHandshake = isJsonObject(request.body) && request.body.method === 'initialize' && answer.status === 200;
     return isHandshake ? withHeaders(answer, { [SESSION_HEADER]: randomUUID() }) : answer;
@@ -65,7 +65,6 @@ export function createHttpEndpoint(version: string): HttpEndpoint {
 
     async close() {
       isClosed = true;
-      underWay.abortAll(stopping());
       await sdk.close();
     },
   };

@@ -36,8 +36,4 @@ export class RequestsUnderWay {
     if (!cancelled) return;
     for (const [abort, key] of this.#keys) if (key === cancelled) abort.abort(CANCELLED);
   }
-
-  abortAll(reason: Error): void {
-    for (const abort of this.#keys.keys()) abort.abort(reason);
-  }
 }
