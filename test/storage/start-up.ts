@@ -17,7 +17,9 @@ export async function refusedStart(flags, line, options) {
 
 export function fingerprint(folder) {
   const hash = createHash('sha1');
-  for (const name of readdirSync(folder, { recursive: true }).sort()) {
+  // Postgres writes its pid file before it looks at anything.
+  const names = readdirSync(folder, { recursive: true }).filter((name) => !name.endsWith('postmaster.pid'));
+  for (const name of names.sort()) {
     hash.update(name);
     if (statSync(join(folder, name)).isFile()) hash.update(readFileSync(join(folder, name)));
   }

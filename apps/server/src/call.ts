@@ -7,6 +7,7 @@ import type { EventFeed } from './events/feed.ts';
 import type { ProjectWrite } from './events/project-write.ts';
 import type { Wait } from './events/wait.ts';
 import type { Work, Writer } from './events/writer.ts';
+import type { SendBatches } from './mail/send-batches.ts';
 import type { Bounds } from './overload.ts';
 import type { ProjectFinder, ProjectRef } from './projects/finder.ts';
 import type { Retry } from './projects/idempotency.ts';
@@ -22,6 +23,7 @@ export interface Services {
   db: Database;
   feed: EventFeed;
   writer: Writer;
+  sends: SendBatches;
   projects: ProjectFinder;
   revocations: Revocations;
   bounds: Bounds;

@@ -6,6 +6,7 @@ import type { Database } from './db/database.ts';
 import { EventFeed } from './events/feed.ts';
 import { Writer } from './events/writer.ts';
 import type { Log } from './log.ts';
+import { SendBatches } from './mail/send-batches.ts';
 import { type Bounds, DEFAULT_BOUNDS } from './overload.ts';
 import { ProjectFinder } from './projects/finder.ts';
 import { renewLeases } from './tasks/leases.ts';
@@ -30,14 +31,17 @@ export function createServices(db: Database, settings: Settings, log: Log): Serv
     log,
   );
   const bounds = { ...DEFAULT_BOUNDS, ...settings.bounds };
+  const writer = new Writer(db, feed, bounds.writersPerProject);
+  const { staleSeconds = 300 } = settings;
   return {
     db,
     feed,
-    writer: new Writer(db, feed, bounds.writersPerProject),
+    writer,
+    sends: new SendBatches(writer, staleSeconds),
     revocations: new Revocations(db),
     bounds,
     projects: new ProjectFinder(db, !settings.auth),
-    staleSeconds: settings.staleSeconds ?? 300,
+    staleSeconds,
     activityQuietMs: settings.activityQuietMs ?? 100,
     hooks: { projectCreated: (tx) => insertAgent(tx, HUMAN), agentRegisteredAgain: renewLeases },
   };

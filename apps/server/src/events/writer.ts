@@ -1,9 +1,12 @@
 import type { Database } from '../db/database.ts';
+import type { Session } from '../db/session.ts';
 import { overloaded } from '../overload.ts';
 import type { EventFeed } from './feed.ts';
 import { ProjectWrite } from './project-write.ts';
 
 export type Work<Result> = (tx: ProjectWrite) => Promise<Result>;
+type Read<Facts> = (session: Session) => Promise<Facts>;
+type WorkOn<Facts, Result> = (tx: ProjectWrite, facts: Facts) => Promise<Result>;
 
 interface Line {
   length: number;
@@ -32,6 +35,11 @@ export class Writer {
 
   /** Resolves once the work is committed. If the work throws, nothing of it remains. */
   write<Result>(projectId: number, work: Work<Result>): Promise<Result> {
+    return this.readAndWrite(projectId, async () => {}, work);
+  }
+
+  /** The same, a round trip shorter: the queries that `read` makes travel right behind the taking of the lock. */
+  readAndWrite<Facts, Result>(projectId: number, read: Read<Facts>, work: WorkOn<Facts, Result>): Promise<Result> {
     const line = this.#lines.get(projectId) ?? { length: 0, last: Promise.resolve() };
     if (line.length >= this.#longestLine) return Promise.reject(overloaded('writes in line for this project'));
     this.#lines.set(projectId, line);
@@ -40,7 +48,7 @@ export class Writer {
     const joinedAt = performance.now();
     const result = line.last.then(() => {
       if (performance.now() - joinedAt > LONGEST_IN_LINE_MS) throw overloaded('writes in line for this project');
-      return this.#commit(projectId, work);
+      return this.#commit(projectId, read, work);
     });
     const leave = () => {
       line.length -= 1;
@@ -50,10 +58,10 @@ export class Writer {
     return result;
   }
 
-  async #commit<Result>(projectId: number, work: Work<Result>): Promise<Result> {
+  async #commit<Facts, Result>(projectId: number, read: Read<Facts>, work: WorkOn<Facts, Result>): Promise<Result> {
     const { result, events } = await this.#db.transaction(async (transaction) => {
-      const tx = await ProjectWrite.lock(transaction, projectId);
-      const result = await work(tx);
+      const [tx, facts] = await Promise.all([ProjectWrite.lock(transaction, projectId), read(transaction)]);
+      const result = await work(tx, facts);
       await tx.finish();
       return { result, events: tx.events };
     });

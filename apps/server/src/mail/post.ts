@@ -1,6 +1,7 @@
 import { Importance, type Message, type MessageKind, SYSTEM, shorten } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { type AgentRow, agents } from '../agents/tables.ts';
+import type { Session } from '../db/session.ts';
 import { insertRows, rowsOf } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { present } from './messages.ts';
@@ -111,8 +112,8 @@ function store(tx: ProjectWrite, rows: MessageRow[], copies: DeliveryRow[], grow
 }
 
 /** Ids for new messages. Taken under the project's lock, so they rise in commit order. */
-export async function nextMessageIds(tx: ProjectWrite, count: number): Promise<number[]> {
-  const rows = await tx.query<{ id: number }>(
+export async function nextMessageIds(session: Session, count: number): Promise<number[]> {
+  const rows = await session.query<{ id: number }>(
     sql`select nextval('agent_mail.messages_id_seq') as id from generate_series(1, ${count}::int)`,
   );
   return rows.map(({ id }) => id);

@@ -27,9 +27,9 @@ async function othersInThread(tx: ProjectWrite, sender: string, threadId: string
 
 export const sendMessage: Handler<'send_message'> = (input, call) => {
   checkRecipientCount(input);
+  if (namesIn(input).length > 0) return call.sends.send(call.project.id, input, call.retry);
   return call.write(async (tx) => {
-    const addresses =
-      namesIn(input).length > 0 ? input : { to: await othersInThread(tx, input.sender_name, input.thread_id) };
+    const addresses = { to: await othersInThread(tx, input.sender_name, input.thread_id) };
     const { warnings, ...people } = await loadAddressed(tx, call, input.sender_name, addresses);
     return { ...headerOf(await postMessage(tx, { ...input, ...people, kind: 'note' })), warnings };
   });

@@ -27,11 +27,11 @@ export function retryOf(name: OperationName, input: Record<string, unknown>, sub
 
 type FirstCall = Retry & { result: unknown };
 
-export function findFirstCalls(tx: ProjectWrite, retries: Retry[]): Promise<FirstCall[]> {
-  return tx.query(sql`
+export function findFirstCalls(session: Session, projectId: number, retries: Retry[]): Promise<FirstCall[]> {
+  return session.query(sql`
     select key, input_digest, result from ${idempotencyKeys}
-    where project_id = ${tx.projectId} and key = any(${texts(retries.map(({ key }) => key))})
-      and created_ts > ${tx.now}::timestamptz - ${KEPT_FOR}`);
+    where project_id = ${projectId} and key = any(${texts(retries.map(({ key }) => key))})
+      and created_ts > statement_timestamp() - ${KEPT_FOR}`);
 }
 
 export function resultOf<Result>(first: FirstCall, retry: Retry): Result {
@@ -57,7 +57,7 @@ export async function runOnce<Result>(
   work: Work<Result>,
   checkReplay?: (tx: ProjectWrite, first: Result) => Promise<void>,
 ): Promise<Result> {
-  const [first] = await findFirstCalls(tx, [retry]);
+  const [first] = await findFirstCalls(tx, tx.projectId, [retry]);
   if (first) {
     const result = resultOf<Result>(first, retry);
     await checkReplay?.(tx, result);
