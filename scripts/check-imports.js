@@ -15,7 +15,7 @@ const MAY_IMPORT = {
 };
 const WITHOUT_NODE = ['packages/protocol', 'packages/paths', 'packages/client', 'apps/web'];
 const DATABASE_LIBRARY = /^(postgres|drizzle-orm|@electric-sql\/pglite)(\/|$)/;
-const LAYERS = ['db', 'events', 'projects', 'agents', 'mail', 'reservations', 'tasks', 'oversight'];
+const LAYERS = ['db', 'events', 'projects', 'agents', 'mail', 'reservations', 'tasks', 'oversight', 'upkeep'];
 /** The server's top-level modules that know no layer's code, so that any layer may use them. */
 const FOR_ALL_LAYERS = [
   'call.ts',

@@ -16,7 +16,7 @@ const WEAKEST_SCOPE = {
     renew_file_reservations release_file_reservations force_release_file_reservation create_task update_task claim_task
     finish_task report_status ask_question answer_question acknowledge_shutdown`,
   project: 'request_shutdown',
-  admin: 'create_token list_tokens revoke_token',
+  admin: 'create_token list_tokens revoke_token redact_message prune_history delete_project',
 };
 
 async function clientWith(scope, project_key, agent_name = 'Ann') {

@@ -28,6 +28,9 @@ import { claimTask } from './tasks/claim.ts';
 import { createTask, updateTask } from './tasks/edit.ts';
 import { finishTask } from './tasks/finish.ts';
 import { listTasks, readTask } from './tasks/read.ts';
+import { deleteProject } from './upkeep/delete-project.ts';
+import { pruneHistory } from './upkeep/prune/prune.ts';
+import { redactMessage } from './upkeep/redact/redact.ts';
 
 /** The operations whose `project_key` is required, and must name a project that exists. */
 type InProject = Exclude<
@@ -85,4 +88,7 @@ export const projectHandlers: { [Name in InProject]: Handler<Name> } = {
   acknowledge_shutdown: acknowledgeShutdown,
   read_events: readEvents,
   project_status: projectStatus,
+  redact_message: redactMessage,
+  prune_history: pruneHistory,
+  delete_project: deleteProject,
 };

@@ -206,6 +206,8 @@ export type Token = z.infer<typeof Token>;
 export const EVENT_TYPES = [
   'project.created',
   'project.updated',
+  'project.pruned',
+  'project.deleted',
   'agent.registered',
   'agent.status',
   'agent.stale',
@@ -213,6 +215,7 @@ export const EVENT_TYPES = [
   'message.sent',
   'message.read',
   'message.acknowledged',
+  'message.redacted',
   'question.answered',
   'question.withdrawn',
   'shutdown.answered',

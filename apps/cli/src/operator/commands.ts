@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { setting, wholeNumber } from '../options.ts';
+import { addDataCommands } from './data/commands.ts';
 import { addTokenCommands } from './token-commands.ts';
 
 /** The commands of whoever runs the server. */
@@ -35,4 +36,5 @@ export function addOperatorCommands(program: Command): void {
     .action(async (options, command) => (await import('./serve.ts')).runServe(options, command));
 
   addTokenCommands(program);
+  addDataCommands(program);
 }

@@ -1,11 +1,24 @@
 import { AgentMailError, EVENT_TYPES, nameKey, type Output } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
 import type { Handler } from '../call.ts';
 import type { Session } from '../db/session.ts';
-import { type EventRange, latestCursor, selectEvents } from './queries.ts';
+import { type EventRange, selectEvents } from './queries.ts';
+import { projectLogs } from './tables.ts';
 
-/** The newest cursor, once `after` is known to be a place in this project's history. */
+/** The newest cursor, once `after` is known to be a place in this project's history. 0 is the start of what is kept. */
 export async function checkCursor(session: Session, projectId: number, after: number): Promise<number> {
-  const latest = await latestCursor(session, projectId);
+  const [log] = await session.query<{ latest: number; pruned: number }>(
+    sql`select cursor as latest, pruned_cursor as pruned from ${projectLogs} where project_id = ${projectId}`,
+  );
+  if (!log) throw new AgentMailError('project_not_found', 'The project has been deleted, and its events with it.');
+  const { latest, pruned } = log;
+  if (after > 0 && after < pruned) {
+    throw new AgentMailError(
+      'cursor_expired',
+      `after is ${after}, but the events up to ${pruned} have been pruned. Read the state that you need afresh, and go on with after ${pruned}.`,
+      { resume_cursor: pruned, latest_cursor: latest },
+    );
+  }
   if (after <= latest) return latest;
   throw new AgentMailError(
     'invalid_input',
@@ -22,6 +35,8 @@ export async function readEventPage(
   // The end is fixed first, so that the cursor can pass filtered-out events and still skip nothing.
   const through = await checkCursor(session, projectId, range.after);
   const rows = await selectEvents(session, projectId, { ...range, through, limit: range.limit + 1 });
+  // A prune may have come between the two queries. It takes the oldest events first, so it would have taken the next.
+  if (range.after < through && rows[0]?.cursor !== range.after + 1) await checkCursor(session, projectId, range.after);
   const events = rows.slice(0, range.limit);
   const has_more = rows.length > range.limit;
   return { events, has_more, next_cursor: has_more ? (events.at(-1)?.cursor ?? range.after) : through };
@@ -39,7 +54,8 @@ export const readEvents: Handler<'read_events'> = (input, call) => {
   return call.wait({
     seconds: input.wait_seconds,
     wakesOn: (event) =>
-      (!types || types.includes(event.type)) && (agent === undefined || event.agent_name?.toLowerCase() === agent),
+      event.type === 'project.deleted' ||
+      ((!types || types.includes(event.type)) && (agent === undefined || event.agent_name?.toLowerCase() === agent)),
     async attempt() {
       const page = await readEventPage(call.db, call.project.id, { after, limit: input.limit, types, agent });
       after = page.next_cursor;

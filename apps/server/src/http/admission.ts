@@ -2,6 +2,13 @@ import { LIMITS } from '@agent-mail/protocol';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type Bounds, overloaded } from '../overload.ts';
 
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** The route streams a body of any size, and itself drops a sender that falls silent. */
+    streamsBody?: boolean;
+  }
+}
+
 const BODY_MS = 30_000;
 
 function bodyBytes({ headers }: FastifyRequest): number {
@@ -23,7 +30,8 @@ export function addAdmission(app: FastifyInstance, bounds: Bounds): void {
     requests += 1;
     bytes += size;
     // Otherwise a caller could keep its share for ever by never finishing the body.
-    const stalled = size > 0 ? setTimeout(() => request.raw.complete || response.destroy(), BODY_MS) : undefined;
+    const timed = size > 0 && !request.routeOptions.config.streamsBody;
+    const stalled = timed ? setTimeout(() => request.raw.complete || response.destroy(), BODY_MS) : undefined;
     response.once('close', () => {
       clearTimeout(stalled);
       requests -= 1;

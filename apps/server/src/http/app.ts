@@ -9,6 +9,7 @@ import { version } from '../installation.ts';
 import { addMetrics } from '../telemetry/metrics.ts';
 import { addRequestLog, requestIds } from '../telemetry/request-log.ts';
 import { addAdmission } from './admission.ts';
+import { registerBackupRoutes } from './backup-routes.ts';
 import { addWebSockets, registerEventStream } from './event-stream.ts';
 import { registerInboxRoutes } from './inbox-routes.ts';
 import { acceptOnlyJson } from './json-body.ts';
@@ -53,6 +54,7 @@ export async function buildApp(
   const dispatcher = new Dispatcher(services, addMetrics(app, services));
   registerRestRoutes(app, dispatcher);
   registerEventStream(app, services, settings.streamPatienceMs ?? 15_000);
+  registerBackupRoutes(app, services);
   registerInboxRoutes(app);
   registerMcpRoutes(app, {
     version,

@@ -2,6 +2,10 @@ import {
   argumentsOf,
   ERROR_STATUS,
   EVENT_STREAM_PATH,
+  EXPORT_MEDIA_TYPE,
+  EXPORT_PATH,
+  IMPORT_PATH,
+  ImportResult,
   jsonSchemaOf,
   type Operation,
   operationEntries,
@@ -93,8 +97,34 @@ function describeStream() {
   };
 }
 
+function describeBackup() {
+  const content = { [EXPORT_MEDIA_TYPE]: { schema: text } };
+  const imported = jsonContent(openSchema(jsonSchemaOf(ImportResult, 'output')));
+  return {
+    [EXPORT_PATH]: {
+      get: {
+        operationId: 'export_data',
+        description: 'A consistent backup of every project, or of one, as JSON Lines. For admins.',
+        parameters: [{ name: 'project_key', in: 'query', schema: text }],
+        responses: { 200: { description: 'The export', content }, default: refusal },
+      },
+    },
+    [IMPORT_PATH]: {
+      post: {
+        operationId: 'import_data',
+        description: 'Restores an export with its ids, times, receipts and cursors: all of it, or nothing. For admins.',
+        requestBody: { required: true, content },
+        responses: { 200: { description: 'Success', content: imported }, default: refusal },
+      },
+    },
+  };
+}
+
 export function openApiDocument(): object {
-  const paths: Record<string, Record<string, object>> = { [EVENT_STREAM_PATH]: { get: describeStream() } };
+  const paths: Record<string, Record<string, object>> = {
+    [EVENT_STREAM_PATH]: { get: describeStream() },
+    ...describeBackup(),
+  };
   for (const [name, operation] of operationEntries) {
     paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: describe(name, operation) };
   }

@@ -7,6 +7,17 @@ import { projectOperations } from './projects.ts';
 import { reservationOperations } from './reservations.ts';
 import { taskOperations } from './tasks.ts';
 import { tokenOperations } from './tokens.ts';
+import { upkeepOperations } from './upkeep.ts';
+
+export {
+  EXPORT_MEDIA_TYPE,
+  EXPORT_PATH,
+  ExportInput,
+  type HistoryCounts,
+  IMPORT_PATH,
+  ImportResult,
+  REDACTED,
+} from './upkeep.ts';
 
 /** The table of operations. Routes, OpenAPI, the client and the MCP tools all come from it. */
 export const operations = {
@@ -17,6 +28,7 @@ export const operations = {
   ...taskOperations,
   ...oversightOperations,
   ...tokenOperations,
+  ...upkeepOperations,
 };
 
 export type OperationName = keyof typeof operations;

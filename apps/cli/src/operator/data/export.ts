@@ -1,0 +1,98 @@
+import { fstatSync, statSync, writeFileSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import { EXPORT_MEDIA_TYPE, EXPORT_PATH } from '@agent-mail/protocol';
+import { addressFor, openSession } from '../../commands/session.ts';
+import { CommandError, EXIT } from '../../exit-codes.ts';
+import { warn } from '../../output/print.ts';
+import { openResponse } from './long-request.ts';
+import { bytesOf, describeRows, withProgress } from './progress.ts';
+
+type Write = (chunk: Buffer) => Promise<unknown>;
+type RowCounts = Record<string, number>;
+
+const NOT_WHOLE = 'The export is not whole; run it again.';
+/** More than any trailer takes. */
+const TAIL_BYTES = 4096;
+
+function cannotWrite(target: string, error: unknown): never {
+  throw new CommandError(`Cannot write ${target} (${(error as Error).message}). ${NOT_WHOLE}`);
+}
+
+function countsInTrailer(tail: Buffer): RowCounts | undefined {
+  try {
+    const { end, rows } = JSON.parse(tail.toString().split('\n').at(-2) ?? '');
+    return end === true ? rows : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function download(project: string | undefined, write: Write): Promise<RowCounts> {
+  let address = await addressFor(process.cwd());
+  let path = EXPORT_PATH;
+  if (project !== undefined) {
+    const session = await openSession({ project });
+    const { slug } = await session.client.read_project({ project_key: session.project_key });
+    address = session.address;
+    path += `?project_key=${encodeURIComponent(slug)}`;
+  }
+
+  let size: number | undefined;
+  let received = 0;
+  const status = () => (received === 0 ? 'The server is taking the export' : `Receiving ${bytesOf(received, size)}`);
+  return withProgress(status, async () => {
+    const response = await openResponse(address, { method: 'GET', path, ifCutOff: NOT_WHOLE }, EXPORT_MEDIA_TYPE);
+    size = Number(response.headers['content-length']) || undefined;
+    let tail = Buffer.alloc(0);
+    try {
+      for await (const chunk of response) {
+        await write(chunk);
+        received += chunk.length;
+        tail = Buffer.concat([tail, chunk]).subarray(-TAIL_BYTES);
+      }
+    } catch (error) {
+      // A broken link shows in the missing trailer, as does a proxy that ends the answer early.
+      if (error instanceof CommandError) throw error;
+    }
+    const rows = countsInTrailer(tail);
+    if (rows) return rows;
+    throw new CommandError(`The answer of ${address.url} broke off after ${received} bytes. ${NOT_WHOLE}`, EXIT.away);
+  });
+}
+
+/** Writes beside the file and renames, so that a failure leaves the last good backup in place. */
+async function toFile(path: string, project: string | undefined): Promise<RowCounts> {
+  const fail = (error: unknown) => cannotWrite(path, error);
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
+    throw new CommandError(`${path} is no regular file. Name a file, or leave --output out to write to stdout.`);
+  const unfinished = `${path}.${process.pid}.partial`;
+  const file = await open(unfinished, 'wx', 0o600).catch(fail);
+  try {
+    const rows = await download(project, (chunk) => file.appendFile(chunk).catch(fail));
+    await file.sync().catch(fail);
+    await rename(unfinished, path).catch(fail);
+    return rows;
+  } finally {
+    await file.close();
+    await rm(unfinished, { force: true });
+  }
+}
+
+async function toStdout(project: string | undefined): Promise<RowCounts> {
+  if (process.stdout.isTTY)
+    throw new CommandError('An export is not for the terminal. Add "> backup.jsonl", or --output backup.jsonl.');
+  // Other commands take a reader that leaves for no failure, but here it has a cut file.
+  process.exitCode = EXIT.failed;
+  // Node's stream for a file ignores a short write, which is how a disk that fills up first shows.
+  const write: Write = fstatSync(1).isFile()
+    ? async (chunk) => writeFileSync(1, chunk)
+    : (chunk) => new Promise((done, fail) => process.stdout.write(chunk, (error) => (error ? fail(error) : done(0))));
+  const rows = await download(project, (chunk) => write(chunk).catch((error) => cannotWrite('the output', error)));
+  process.exitCode = EXIT.ok;
+  return rows;
+}
+
+export async function runExport({ project, output }: { project?: string; output?: string }): Promise<void> {
+  const rows = await (output === undefined || output === '-' ? toStdout(project) : toFile(output, project));
+  warn(`Exported ${describeRows(rows)}.`);
+}

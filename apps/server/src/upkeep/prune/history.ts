@@ -1,0 +1,18 @@
+import type { Instant } from '@agent-mail/protocol';
+import { type SQL, sql } from 'drizzle-orm';
+import type { PgTable } from 'drizzle-orm/pg-core';
+import type { ProjectWrite } from '../../events/project-write.ts';
+
+/** One kind of history. A dry run counts `old`, and a real one removes it, so the two cannot disagree. */
+export interface History {
+  /** A query for the rows that may go, in the order in which they must. */
+  old(projectId: number, before: Instant): SQL;
+  /** Removes the rows of `batch`, a leading part of `old`, and mends what referred to them. Returns how many. */
+  remove(tx: ProjectWrite, batch: SQL): Promise<number>;
+}
+
+/** For rows that nothing refers to. The batch gives their `ctid`s. */
+export function removePlainRows(table: PgTable): History['remove'] {
+  return async (tx, batch) =>
+    (await tx.query(sql`delete from ${table} where ctid = any(array(${batch})) returning 1 as gone`)).length;
+}

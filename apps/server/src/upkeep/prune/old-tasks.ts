@@ -1,0 +1,30 @@
+import { sql } from 'drizzle-orm';
+import { integers } from '../../db/sql.ts';
+import { tasks } from '../../tasks/tables.ts';
+import type { History } from './history.ts';
+
+/**
+ * Completed and cancelled tasks go, unless a task that stays depends on them. A failed one still asks for attention.
+ * The newest stays too, since the next task's id is counted from it.
+ */
+export const oldTasks: History = {
+  old: (projectId, before) => sql`
+    with recursive kept as (
+      select id from ${tasks}
+      where project_id = ${projectId} and (status not in ('completed', 'cancelled') or updated_ts >= ${before}
+        or id = (select max(id) from ${tasks} where project_id = ${projectId}))
+      union
+      select unnest(t.depends_on) from kept join ${tasks} t on t.project_id = ${projectId} and t.id = kept.id)
+    select id from ${tasks} where project_id = ${projectId} except select id from kept order by id desc`,
+
+  async remove(tx, batch) {
+    const ids = (await tx.query<{ id: number }>(batch)).map(({ id }) => id);
+    if (ids.length === 0) return 0;
+    tx.write(sql`delete from ${tasks} where project_id = ${tx.projectId} and id = any(${integers(ids)})`);
+    // Only a task of a later batch can depend on these. It may be reopened before then.
+    await tx.query(sql`
+      update ${tasks} set depends_on = array(select d from unnest(depends_on) d where d <> all(${integers(ids)}))
+      where project_id = ${tx.projectId} and depends_on && ${integers(ids)}::int[]`);
+    return ids.length;
+  },
+};

@@ -1,0 +1,36 @@
+import { REDACTED } from '@agent-mail/protocol';
+import { sql } from 'drizzle-orm';
+import { integers, rowsOf, texts } from '../../db/sql.ts';
+import type { ProjectWrite } from '../../events/project-write.ts';
+import type { MessageRow } from '../../mail/tables.ts';
+import { idempotencyKeys } from '../../projects/tables.ts';
+
+const MESSAGE_TEXTS = ['subject', 'body_md', 'options'] as const;
+const REPORTED_TEXTS = new Set(['reason', 'result', 'error', 'note']);
+
+/**
+ * Rewrites the results that are kept for retries. They stay, so that a retry still gets its answer and does not send
+ * the text a second time. `changed` are the messages as they now are, and `reported` is what was quoted in them.
+ */
+export async function redactStoredResults(tx: ProjectWrite, changed: MessageRow[], reported: string[]): Promise<void> {
+  const byId = new Map(changed.map((message) => [message.id, message]));
+  const spellings = reported.map((text) => JSON.stringify(text).slice(1, -1));
+  const stored = await tx.query<{ key: string; result: Record<string, unknown> }>(sql`
+    select key, result from ${idempotencyKeys}
+    where project_id = ${tx.projectId} and (result->>'id' = any(${integers([...byId.keys()])}::text[])
+      or exists(select from unnest(${texts(spellings)}) s where strpos(result::text, s) > 0))`);
+
+  const trimmed = new Set(reported.map((text) => text.trim()));
+  const blankReported = (field: string, value: unknown) =>
+    REPORTED_TEXTS.has(field) && typeof value === 'string' && trimmed.has(value.trim()) ? REDACTED : value;
+  const rows = stored.map(({ key, result: first }) => {
+    const result = JSON.parse(JSON.stringify(first, blankReported));
+    // Agents and projects have ids too, but no sender.
+    const message = 'from' in result ? byId.get(result.id) : undefined;
+    if (message) for (const field of MESSAGE_TEXTS) if (field in result) result[field] = message[field];
+    return { key, result };
+  });
+  tx.write(sql`
+    update ${idempotencyKeys} k set result = n.result from ${rowsOf(idempotencyKeys, rows)} n
+    where k.project_id = ${tx.projectId} and k.key = n.key`);
+}
