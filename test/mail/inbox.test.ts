@@ -118,6 +118,8 @@ test('the filters narrow the inbox, and mail to oneself is born delivered', asyn
   expect(bodies(await project.inbox('Bob', { urgent_only: true }))).toEqual(['urgent', 'high']);
   expect(bodies(await project.inbox('Bob', { topic: 'db' }))).toEqual(['low']);
   expect(bodies(await project.inbox('Bob', { thread_id: 't' }))).toEqual(['high']);
+  expect(bodies(await project.inbox('Bob', { thread_id: 't', new_only: true }))).toEqual(['high']);
+  expect(await project.inbox('Bob', { thread_id: 't', topic: 'db' })).toEqual([]);
   expect((await project.inbox('Bob', { include_bodies: false }))[0]).not.toHaveProperty('body_md');
 });
 

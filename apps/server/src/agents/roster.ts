@@ -9,7 +9,7 @@ import { type AgentRow, agents } from './tables.ts';
 
 const SUGGESTIONS = 3;
 
-async function unknownAgents(session: Session, projectId: number, unknown: string[]): Promise<AgentMailError> {
+export async function unknownAgents(session: Session, projectId: number, unknown: string[]): Promise<AgentMailError> {
   const known = await session.query<{ name: string }>(sql`select name from ${agents} where project_id = ${projectId}`);
   const nearestTo = (name: string) =>
     known

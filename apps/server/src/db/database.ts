@@ -6,13 +6,23 @@ import { Transaction } from './transaction.ts';
 // Each statement must see what committed before it, whatever the database's default level is.
 const BEGIN = 'begin isolation level read committed';
 
-// Set in each transaction, because poolers drop a session's settings. A server that hangs or is cut off loses its
-// lock after 5 seconds, sooner than those who wait for it give up.
-const TIME_LIMITS = `select set_config('idle_in_transaction_session_timeout', '5s', true),
-  set_config('lock_timeout', '8s', true), set_config('statement_timeout', '9s', true)`;
+// A server that hangs or is cut off loses its lock after 5 seconds, sooner than those who wait for it give up.
+const TIME_LIMITS = { idle_in_transaction_session_timeout: '5s', lock_timeout: '8s', statement_timeout: '9s' };
+
+// Planning a write's statements anew takes longer than running them. Each is a lookup by key, and a plan that is
+// kept must stay one even if it was made while the table was small.
+const KEPT_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off', jit: 'off' };
+
+/** Made in each transaction, because poolers drop a session's settings. */
+function localSettings(settings: Record<string, string>): string {
+  return `select ${Object.entries(settings).map(([name, value]) => `set_config('${name}', '${value}', true)`)}`;
+}
 
 const OPENINGS = {
-  brisk: { postgres: [BEGIN, TIME_LIMITS], embedded: [BEGIN] },
+  brisk: {
+    postgres: [BEGIN, localSettings({ ...TIME_LIMITS, ...KEPT_PLANS })],
+    embedded: [BEGIN, localSettings(KEPT_PLANS)],
+  },
   patient: { postgres: [BEGIN], embedded: [BEGIN] },
 };
 

@@ -33,3 +33,11 @@ export function assign<Table extends PgTable>(table: Table, values: Partial<Tabl
 export function andIf(inUse: unknown, condition: SQL): SQL {
   return inUse === undefined || inUse === false ? sql.empty() : sql` and ${condition}`;
 }
+
+/**
+ * Equality, for a column that the query also orders by first. Given a plain `=`, the planner may walk a wider index
+ * in id order and filter, which takes for ever where the matches lie far from its start.
+ */
+export function pinned(column: SQL, value: string | number): SQL {
+  return sql`${column} between ${value} and ${value}`;
+}

@@ -1,14 +1,35 @@
-import { Importance, type InboxMessage, type Output, type Page, shorten, type ValidInput } from '@agent-mail/protocol';
-import { sql } from 'drizzle-orm';
-import { requireAgent } from '../agents/roster.ts';
-import type { AgentRow } from '../agents/tables.ts';
+import {
+  Importance,
+  type InboxMessage,
+  nameKey,
+  type Output,
+  type Page,
+  shorten,
+  type ValidInput,
+} from '@agent-mail/protocol';
+import { type SQL, sql } from 'drizzle-orm';
+import { requireAgent, unknownAgents } from '../agents/roster.ts';
+import { type AgentRow, agents } from '../agents/tables.ts';
 import type { Handler } from '../call.ts';
 import type { Session } from '../db/session.ts';
-import { andIf } from '../db/sql.ts';
+import { andIf, pinned } from '../db/sql.ts';
 import { selectMessagePage } from './messages.ts';
 import { deliveries, messages } from './tables.ts';
 
 type Filter = Partial<ValidInput<'fetch_inbox'>> & { limit: number };
+
+/** Walks the narrowest index that the filter allows, and looks up the other table row by row (`offset 0`). */
+function walkFor(agent: AgentRow, { thread_id, topic, new_only }: Filter): { tables: SQL; group: string; id: string } {
+  if (new_only || (thread_id === undefined && topic === undefined)) {
+    const tables = sql`${deliveries} d, lateral (select * from ${messages} where id = d.message_id offset 0) m
+      where ${pinned(sql`d.agent_id`, agent.id)}`;
+    return { tables, group: 'd.agent_id', id: 'd.message_id' };
+  }
+  const tables = sql`${messages} m,
+    lateral (select * from ${deliveries} where agent_id = ${agent.id} and message_id = m.id offset 0) d
+    where m.project_id = ${agent.project_id}`;
+  return { tables, group: thread_id === undefined ? 'm.topic' : 'm.thread_id', id: 'm.id' };
+}
 
 function selectInbox(
   session: Session,
@@ -16,23 +37,24 @@ function selectInbox(
   filter: Filter,
   newestFirst: boolean,
 ): Promise<Page<InboxMessage>> {
-  // Ids rise with time, so a time is turned into an id once and the inbox's index does the rest.
+  const walk = walkFor(agent, filter);
+  const id = sql.raw(walk.id);
+  // Ids rise with time, so a time is turned into an id once and the index does the rest.
   const firstIdSince = sql`(
     select id from ${messages} where project_id = ${agent.project_id} and created_ts > ${filter.since_ts}
     order by created_ts limit 1)`;
   return selectMessagePage<InboxMessage>(session, {
     source: sql`
-      from ${deliveries} d join ${messages} m on m.id = d.message_id
-      where d.agent_id = ${agent.id}
+      from ${walk.tables}
         ${andIf(filter.urgent_only, sql`d.priority >= 2`)}
         ${andIf(filter.unread_only, sql`d.read_ts is null`)}
         ${andIf(filter.new_only, sql`d.delivered_ts is null`)}
-        ${andIf(filter.thread_id, sql`m.project_id = ${agent.project_id} and m.thread_id = ${filter.thread_id}`)}
-        ${andIf(filter.topic, sql`m.project_id = ${agent.project_id} and m.topic = ${filter.topic}`)}
-        ${andIf(filter.since_ts, sql`d.message_id >= ${firstIdSince}`)}
-        ${andIf(filter.after_id, sql`d.message_id > ${filter.after_id}`)}
-        ${andIf(filter.before_id, sql`d.message_id < ${filter.before_id}`)}`,
-    orderBy: sql`d.message_id`,
+        ${andIf(filter.thread_id, pinned(sql`m.thread_id`, filter.thread_id ?? ''))}
+        ${andIf(filter.topic, pinned(sql`m.topic`, filter.topic ?? ''))}
+        ${andIf(filter.since_ts, sql`${id} >= ${firstIdSince}`)}
+        ${andIf(filter.after_id, sql`${id} > ${filter.after_id}`)}
+        ${andIf(filter.before_id, sql`${id} < ${filter.before_id}`)}`,
+    orderBy: [walk.group, walk.id],
     extraColumns: sql`, d.delivered_ts, d.read_ts, d.ack_ts`,
     withBodies: filter.include_bodies,
     limit: filter.limit,
@@ -65,12 +87,17 @@ export const fetchInbox: Handler<'fetch_inbox'> = async (input, call) => {
 };
 
 export const readMailNotice: Handler<'read_mail_notice'> = async (input, { db, project }) => {
-  const { id, undelivered_count } = await requireAgent(db, project.id, input.agent_name);
+  // One query, since the MCP adapter asks after every call.
+  const [top] = await db.query<{ undelivered_count: number; from: string; subject: string; priority: number }>(sql`
+    select a.undelivered_count, m."from", m.subject, d.priority
+    from ${agents} a left join lateral (
+      select priority, message_id from ${deliveries} where agent_id = a.id and delivered_ts is null
+      order by priority desc, message_id desc limit 1) d on true
+      left join lateral (select "from", subject from ${messages} where id = d.message_id offset 0) m on true
+    where a.project_id = ${project.id} and a.name_key = ${nameKey(input.agent_name)}`);
+  if (!top) throw await unknownAgents(db, project.id, [input.agent_name]);
+  const { undelivered_count } = top;
   if (undelivered_count === 0) return { undelivered_count, mail_notice: null };
-  const [top] = await db.query<{ from: string; subject: string; priority: number }>(sql`
-    select m."from", m.subject, d.priority from ${deliveries} d join ${messages} m on m.id = d.message_id
-    where d.agent_id = ${id} and d.delivered_ts is null order by d.priority desc, d.message_id desc limit 1`);
-  if (!top) return { undelivered_count: 0, mail_notice: null };
   const count = undelivered_count === 1 ? '1 new message:' : `${undelivered_count} new messages; the most important:`;
   const subject = JSON.stringify(shorten(top.subject.replace(/\s+/g, ' '), 120));
   return {

@@ -34,8 +34,8 @@ export async function requireMessage(session: Session, projectId: number, id: nu
 export interface PageQuery {
   /** From, join and where, with the messages as `m`. */
   source: SQL;
-  /** The column of message ids that the source's index is ordered by. */
-  orderBy: SQL;
+  /** The columns of the index that the source is read by, ending in a message id. */
+  orderBy: string[];
   newestFirst: boolean;
   limit: number;
   extraColumns?: SQL;
@@ -46,7 +46,7 @@ export async function selectMessagePage<Shape extends MessageHeader>(
   session: Session,
   { source, orderBy, newestFirst, limit, extraColumns = sql.empty(), withBodies = true }: PageQuery,
 ): Promise<Page<Shape>> {
-  const order = sql`order by ${orderBy} ${sql.raw(newestFirst ? 'desc' : 'asc')}`;
+  const order = sql.raw(`order by ${orderBy.map((column) => (newestFirst ? `${column} desc` : column))}`);
   const bytesBefore = sql`sum(octet_length(m.body_md)) over (${order} rows between unbounded preceding and 1 preceding)`;
   const body = withBodies
     ? sql`, case when ${bytesBefore} > ${sql.raw(String(PAGE_BYTES))} then null else m.body_md end as body_md`

@@ -2,7 +2,7 @@ import { Importance, type Message, type MessageKind, SYSTEM, shorten } from '@ag
 import { sql } from 'drizzle-orm';
 import { type AgentRow, agents } from '../agents/tables.ts';
 import type { Session } from '../db/session.ts';
-import { insertRows, rowsOf } from '../db/sql.ts';
+import { insertRows, integers, rowsOf } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { present } from './messages.ts';
 import { wordsOf } from './search/words.ts';
@@ -103,7 +103,7 @@ function store(tx: ProjectWrite, rows: MessageRow[], copies: DeliveryRow[], grow
     counted as (
       update ${agents} a
       set unread_count = a.unread_count + n.unread_count, undelivered_count = a.undelivered_count + n.undelivered_count
-      from ${rowsOf(agents, [...counts.values()])} n where a.id = n.id)
+      from ${rowsOf(agents, [...counts.values()])} n where a.id = any(${integers([...counts.keys()])}) and a.id = n.id)
     ${insertRows(threads, growth)} on conflict (project_id, thread_id) do update set
       participants = threads.participants
         || array(select name from unnest(excluded.participants) name where name <> all(threads.participants)),

@@ -2,7 +2,7 @@ import type { Message, MessageWithReceipts, Page, Thread } from '@agent-mail/pro
 import { sql } from 'drizzle-orm';
 import type { Handler } from '../call.ts';
 import { type Session, toPage } from '../db/session.ts';
-import { andIf } from '../db/sql.ts';
+import { andIf, pinned } from '../db/sql.ts';
 import { requireMessage, selectMessagePage } from './messages.ts';
 import { selectQuestionStates } from './questions.ts';
 import { selectReceipts } from './receipts.ts';
@@ -40,9 +40,9 @@ export async function selectThreadPage(
   const backwards = range.before_id !== undefined && range.after_id === undefined;
   const page = await selectMessagePage<Message>(session, {
     source: sql`
-      from ${messages} m where m.project_id = ${projectId} and m.thread_id = ${range.thread_id}
+      from ${messages} m where m.project_id = ${projectId} and ${pinned(sql`m.thread_id`, range.thread_id)}
         ${andIf(range.after_id, sql`m.id > ${range.after_id}`)} ${andIf(range.before_id, sql`m.id < ${range.before_id}`)}`,
-    orderBy: sql`m.id`,
+    orderBy: ['m.thread_id', 'm.id'],
     newestFirst: backwards,
     limit: range.limit,
   });

@@ -2,7 +2,7 @@ import { MAX_EXPANSIONS, type Pattern, patternKey } from '@agent-mail/paths';
 import { AgentMailError, type Instant } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { one } from '../db/session.ts';
-import { insertRows, rowsOf } from '../db/sql.ts';
+import { insertRows, integers, rowsOf } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import type { Wish } from './conflicts.ts';
 import { eventFacts } from './ending.ts';
@@ -39,7 +39,7 @@ export function saveTerms(tx: ProjectWrite, rows: ReservationRow[]): void {
   tx.write(sql`
     update ${reservations} r
     set exclusive = n.exclusive, ever_exclusive = n.ever_exclusive, reason = n.reason, expires_ts = n.expires_ts
-    from ${rowsOf(reservations, rows)} n where r.id = n.id`);
+    from ${rowsOf(reservations, rows)} n where r.id = any(${integers(rows.map(({ id }) => id))}) and r.id = n.id`);
 }
 
 /**

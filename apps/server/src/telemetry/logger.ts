@@ -24,7 +24,9 @@ function describeError(error: unknown): object {
 }
 
 async function standardError(): Promise<DestinationStream> {
-  if (!process.stderr.isTTY) return destination({ fd: 2, sync: false, maxLength: BACKLOG_BYTES });
+  // Lines are written in batches, to spare each request a system call.
+  const batched = { fd: 2, sync: false, minLength: 8192, periodicFlush: 200, maxLength: BACKLOG_BYTES };
+  if (!process.stderr.isTTY) return destination(batched);
   const { default: pretty } = await import('pino-pretty');
   return pretty({
     destination: 2,

@@ -2,7 +2,7 @@ import type { Message } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import type { Handler } from '../../call.ts';
 import type { Session } from '../../db/session.ts';
-import { integers, json, texts } from '../../db/sql.ts';
+import { integers, json, pinned, texts } from '../../db/sql.ts';
 import { headerOf, selectMessagePage } from '../messages.ts';
 import { messages } from '../tables.ts';
 import { parseQuery, type Query, type Term } from './query.ts';
@@ -27,9 +27,10 @@ async function findIds(session: Session, projectId: number, terms: Term[], befor
   const matches = matchesAll(json(terms.map(needlesOf)));
   const recent = await session.query<{ id: number }>(sql`
     select id from (
-      select id, words, subject, body_md from ${messages} where project_id = ${projectId} and id < ${beforeId}
-      order by id desc limit ${sql.raw(String(RECENT))}) recent
-    where ${matches} order by id desc limit ${limit}`);
+      select project_id, id, words, subject, body_md from ${messages}
+      where ${pinned(sql`project_id`, projectId)} and id < ${beforeId}
+      order by project_id desc, id desc limit ${sql.raw(String(RECENT))}) recent
+    where ${matches} order by project_id desc, id desc limit ${limit}`);
   if (recent.length === limit) return recent;
 
   const entries = terms.flatMap((term) => (term.negated ? [] : term.entries));
@@ -56,7 +57,7 @@ export const searchMessages: Handler<'search_messages'> = async (input, { db, pr
   const ids = await newestMatches(db, project.id, query, input.before_id ?? Number.MAX_SAFE_INTEGER, input.limit + 1);
   const page = await selectMessagePage<Message>(db, {
     source: sql`from ${messages} m where m.id = any(${integers(ids)})`,
-    orderBy: sql`m.id`,
+    orderBy: ['m.id'],
     newestFirst: true,
     limit: input.limit,
   });

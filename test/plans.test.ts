@@ -1,0 +1,128 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Caller } from '../apps/server/src/access/caller.ts';
+import { openDatabase } from '../apps/server/src/db/open.ts';
+import { Dispatcher } from '../apps/server/src/dispatcher.ts';
+import { sweep } from '../apps/server/src/oversight/sweeper.ts';
+import { createServices } from '../apps/server/src/services.ts';
+import { newStorage } from './support/server.ts';
+
+const MESSAGES = 5000;
+const NAMES = ['Ann', 'Bob', 'Cy', 'Di'];
+const bare = (sql) => ({ sql, params: [] });
+
+/** How many rows and index entries this transaction's scans have gone through: what the plans really cost. */
+const SCANNED = bare(`
+  select sum(pg_stat_get_xact_tuples_returned(oid))::int as count from pg_class where relnamespace = 'agent_mail'::regnamespace`);
+
+let services;
+let call;
+/** Keeps background work out of the count. */
+const measuring = new AsyncLocalStorage();
+
+function meter(engine) {
+  const connect = engine.connect;
+  engine.connect = async (pace) => {
+    const cost = measuring.getStore() ?? {};
+    const connection = await connect(pace);
+    async function run(statements) {
+      const from = statements[0].sql.startsWith('begin') ? 1 : 0;
+      const to = statements.length - (statements.at(-1).sql === 'commit' ? 1 : 0);
+      const results = await connection.run(statements.toSpliced(to, 0, SCANNED).toSpliced(from, 0, SCANNED));
+      const [[[before]], [[after]]] = [results.splice(from, 1), results.splice(to, 1)];
+      cost.scanned += after.count - before.count;
+      cost.trips += 1;
+      return results;
+    }
+    return { run, release: connection.release };
+  };
+  engine.query = async (statement) => {
+    const connection = await engine.connect('brisk');
+    return (await connection.run([bare('begin'), statement, bare('commit')]).finally(connection.release))[1];
+  };
+}
+
+beforeAll(async () => {
+  const db = await openDatabase(await newStorage(), console);
+  services = createServices(db, { activityQuietMs: 3_600_000 }, console);
+  const dispatcher = new Dispatcher(services, () => {});
+  call = (name, input) =>
+    dispatcher.dispatch({ caller: Caller.admin, log: console }, name, { project_key: 'grown', ...input });
+
+  for (const name of NAMES) await call('register_agent', { name });
+  const note = (n) => ({
+    sender_name: NAMES[n % 4],
+    to: [NAMES[(n + 1) % 4]],
+    body_md: `- ${n < 3 ? 'rare' : 'common'} point ${n}`,
+    thread_id: n % 4 === 3 ? `bd-${n >> 2}` : n < MESSAGES / 2 ? 'old epic' : 'epic',
+    importance: n < 8 ? 'urgent' : 'normal',
+    ack_required: true,
+  });
+  await Promise.all(Array.from({ length: MESSAGES }, (_, n) => call('send_message', note(n))));
+  for (const [n, agent_name] of NAMES.slice(1).entries()) {
+    await call('file_reservation_paths', {
+      agent_name,
+      paths: Array.from({ length: 1000 }, (_, file) => `src/${file % 20}/${n}-${file}.ts`),
+    });
+  }
+  await call('release_file_reservations', { agent_name: 'Di' });
+  await db.engine.query(bare('vacuum analyze'));
+  // Held still, so that the lapse of its cache adds no round trip.
+  const project = await services.projects.require('grown');
+  services.projects.require = async () => project;
+  meter(db.engine);
+});
+
+afterAll(async () => {
+  await Promise.all([services.feed.stop(), services.revocations.stop()]);
+  await services.db.engine.close();
+});
+
+async function costOf(act) {
+  const cost = { scanned: 0, trips: 0 };
+  await measuring.run(cost, act);
+  return cost;
+}
+
+const inbox = (filter) => ['fetch_inbox', { agent_name: 'Ann', ...filter }];
+const mine = { agent_name: 'Ann', paths: ['src/7/new.ts'] };
+
+test.each([
+  ['a send', 2, 50, 'send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi', thread_id: 'epic' }],
+  ['an inbox', 2, 100, ...inbox({})],
+  ['unread mail', 2, 100, ...inbox({ unread_only: true })],
+  ['new mail', 2, 100, ...inbox({ new_only: true })],
+  ['urgent mail', 2, 100, ...inbox({ urgent_only: true })],
+  ['mail after an id', 2, 100, ...inbox({ after_id: MESSAGES / 2 })],
+  ['mail since a time', 2, 100, ...inbox({ since_ts: '2000-01-01' })],
+  ['mail of a small thread', 2, 100, ...inbox({ thread_id: 'bd-600' })],
+  ['the notice', 1, 20, 'read_mail_notice', { agent_name: 'Ann' }],
+  ['unread counts', 1, 20, 'list_agents', {}],
+  ['a page of a long thread', 1, 100, 'read_thread', { thread_id: 'epic', after_id: MESSAGES / 2 }],
+  ['the start of a thread that began late', 1, 100, 'read_thread', { thread_id: 'epic' }],
+  ['the thread list', 1, 50, 'list_threads', {}],
+  ['the summary of a long thread', 2, 500, 'summarize_thread', { thread_id: 'old epic' }],
+  ['a page of events', 2, 150, 'read_events', { after: MESSAGES / 2 }],
+  ['the status', 7, 150, 'project_status', {}],
+  ['a search for a common word', 2, 100, 'search_messages', { query: 'common' }],
+  ['a search for a rare word', 3, 1100, 'search_messages', { query: 'rare' }],
+  ['a reservation', 4, 100, 'file_reservation_paths', mine],
+  ['a check', 2, 50, 'check_file_reservations', { files: mine.paths }],
+  ['a renewal', 4, 50, 'renew_file_reservations', mine],
+  ['a release', 5, 50, 'release_file_reservations', mine],
+])('among thousands of rows, %s takes %i round trips and scans at most %i', async (_what, trips, most, name, input) => {
+  const measured = await costOf(() => call(name, input));
+  expect(measured.trips).toBe(trips);
+  expect(measured.scanned).toBeGreaterThan(0);
+  expect(measured.scanned).toBeLessThanOrEqual(most);
+});
+
+test('50 sends that are in line together take the round trips of one', async () => {
+  const send = () => call('send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi' });
+  expect((await costOf(() => Promise.all(Array.from({ length: 50 }, send)))).trips).toBe(2);
+});
+
+test('a sweep with nothing due is one small query', async () => {
+  const { trips, scanned } = await costOf(() => sweep(services));
+  expect([trips, scanned < 20]).toEqual([1, true]);
+});
