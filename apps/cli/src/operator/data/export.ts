@@ -82,14 +82,15 @@ async function toStdout(project: string | undefined): Promise<RowCounts> {
   if (process.stdout.isTTY)
     throw new CommandError('An export is not for the terminal. Add "> backup.jsonl", or --output backup.jsonl.');
   // Other commands take a reader that leaves for no failure, but here it has a cut file.
-  process.exitCode = EXIT.failed;
+  process.stdout.prependListener('error', (error) => {
+    warn(`Cannot write the output (${error.message}). ${NOT_WHOLE}`);
+    process.exit(EXIT.failed);
+  });
   // Node's stream for a file ignores a short write, which is how a disk that fills up first shows.
   const write: Write = fstatSync(1).isFile()
     ? async (chunk) => writeFileSync(1, chunk)
     : (chunk) => new Promise((done, fail) => process.stdout.write(chunk, (error) => (error ? fail(error) : done(0))));
-  const rows = await download(project, (chunk) => write(chunk).catch((error) => cannotWrite('the output', error)));
-  process.exitCode = EXIT.ok;
-  return rows;
+  return download(project, (chunk) => write(chunk).catch((error) => cannotWrite('the output', error)));
 }
 
 export async function runExport({ project, output }: { project?: string; output?: string }): Promise<void> {

@@ -19,8 +19,9 @@ export interface Snapshot {
 /** By primary key, with text in byte order, so that every engine and locale writes the same file. */
 function orderOf({ table }: Part): SQL {
   const { columns, primaryKeys } = getTableConfig(table);
+  const isText = (name: string) => columns.some((column) => column.name === name && column.getSQLType() === 'text');
   const key = primaryKeys[0]?.columns ?? columns.filter(({ primary }) => primary);
-  const terms = key.map((column) => `t."${column.name}"${column.getSQLType() === 'text' ? ' collate "C"' : ''}`);
+  const terms = key.map(({ name }) => `t."${name}"${isText(name) ? ' collate "C"' : ''}`);
   return sql.raw(terms.join(', '));
 }
 

@@ -1,0 +1,63 @@
+import { createReadStream, readdirSync, readFileSync } from 'node:fs';
+import { PGlite } from '@electric-sql/pglite';
+import { describe, expect, test } from 'vitest';
+import { openDatabase } from '../../apps/server/src/db/open.ts';
+import { writeExport } from '../../apps/server/src/upkeep/backup/export.ts';
+import { importExport } from '../../apps/server/src/upkeep/backup/import.ts';
+import { AWKWARD_TEXT } from '../fixtures/story.js';
+import { withSql } from '../support/databases.ts';
+import { inProject } from '../support/project.ts';
+import { newStorage, startServer } from '../support/server.ts';
+import { recordsOf, rowsIn } from './support.ts';
+
+const releases = readdirSync('test/fixtures').filter((name) => /^\d+\.\d+\.\d+/.test(name));
+const { signal } = new AbortController();
+
+async function loadDump({ databaseUrl, dataDir }, dump) {
+  const script = `drop schema agent_mail cascade; ${dump}`;
+  if (databaseUrl) return withSql(databaseUrl, (sql) => sql.unsafe(script));
+  const pg = await PGlite.create(`file://${dataDir}/pgdata`);
+  await pg.exec(script).finally(() => pg.close());
+}
+
+test('the first release has its fixtures', () => expect(releases).toContain('0.1.0'));
+
+describe.each(releases)('the data of release %s', (release) => {
+  const exportPath = `test/fixtures/${release}/export.jsonl`;
+  const original = readFileSync(exportPath, 'utf8');
+
+  /** Rows are compared before a server starts, since it would at once announce what has expired over the years. */
+  async function expectWhole(storage, fill) {
+    const db = await openDatabase(storage, console);
+    let text = '';
+    try {
+      await fill?.(db);
+      await writeExport(db, undefined, async (page) => (text += page), signal);
+    } finally {
+      await db.engine.close();
+    }
+    const tables = new Set(recordsOf(original).flatMap(({ table }) => table ?? []));
+    for (const table of tables) expect(rowsIn(text, table), table).toMatchObject(rowsIn(original, table));
+
+    const server = await startServer({ storage });
+    const project = inProject(server, '/srv/shop-clone');
+    expect((await project.search_messages({ query: 'session.ts to:Dee' })).items).toMatchObject([{ id: 1 }]);
+    expect(await project.read_message({ message_id: 1 })).toMatchObject({
+      body_md: AWKWARD_TEXT,
+      receipts: [{ agent_name: 'Bob', ack_ts: expect.any(String) }, { read_ts: null }, { delivered_ts: null }],
+    });
+    expect((await project.send('Ann', 'Bob', 'Still here')).id).toBeGreaterThan(rowsIn(original, 'messages').at(-1).id);
+    return server;
+  }
+
+  test('opens whole from its export', async () => {
+    await expectWhole(await newStorage(), (db) => importExport(db, () => createReadStream(exportPath), signal));
+  });
+
+  test('opens whole from its SQL dump', async () => {
+    const storage = await newStorage();
+    await loadDump(storage, readFileSync(`test/fixtures/${release}/dump.sql`, 'utf8'));
+    const server = await expectWhole(storage);
+    expect((await server.client.list_tokens()).items).toMatchObject([{ scope: 'read', project_key: '/srv/shop' }]);
+  });
+});
