@@ -9,7 +9,7 @@ const { AGENT_NAME: name, AGENT_MAIL_URL: url, AGENT_MAIL_PROJECT: project } = p
 async function post(path, body) {
   const response = await fetch(`${url}/v1/projects/${encodeURIComponent(project)}/${path}`, {
     method: 'POST',
-    headers: { 'content-type': 'application/json' },
+    headers: { 'content-type': 'application/json', authorization: `Bearer ${process.env.AGENT_MAIL_TOKEN}` },
     body: JSON.stringify(body),
   });
   if (!response.ok) throw new Error(await response.text());

@@ -1,9 +1,10 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished } from 'vitest';
+import { git } from '../support/git.ts';
 import { BIN } from '../support/processes.ts';
 import { inProject } from '../support/project.ts';
 import { scratchFolder } from '../support/server.ts';
@@ -15,11 +16,6 @@ const RESTING = ['waiting_for_instructions', 'completed', 'failed', 'cancelled',
 export const steps = (...all) => `STEPS ${JSON.stringify(all)}`;
 
 export const read = (path) => readFileSync(path, 'utf8');
-
-export function git(cwd, ...args) {
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
-  return execFileSync('git', [...identity, ...args], { cwd, encoding: 'utf8' }).trim();
-}
 
 export function makeRepository(folder, files = { 'notes.txt': 'one\n', 'lib/a.txt': 'a\n' }) {
   mkdirSync(folder, { recursive: true });
@@ -36,6 +32,11 @@ export function makeRepository(folder, files = { 'notes.txt': 'one\n', 'lib/a.tx
 const ps = (...args) => spawnSync('ps', args, { encoding: 'utf8' }).stdout;
 
 export const isAlive = (pid) => /^\s*[^\sZ]/.test(ps('-o', 'stat=', '-p', String(pid)));
+
+export const childrenOf = (pid) =>
+  ps('-A', '-o', 'ppid=')
+    .split('\n')
+    .filter((parent) => Number(parent) === pid);
 
 /** The process ids that the steps `hang` and `leaveChild` wrote to this file. */
 export async function processesIn(path) {

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { git } from '../support/git.ts';
 import { inProject, refusal } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
-import { delegation, git, makeRepository, read, steps } from './support.ts';
+import { delegation, makeRepository, read, steps } from './support.ts';
 
 const server = useServer();
 

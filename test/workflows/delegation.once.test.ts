@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { delegation, git, isAlive, processesIn, read, steps } from '../runner/support.ts';
+import { childrenOf, delegation, isAlive, processesIn, read, steps } from '../runner/support.ts';
+import { git } from '../support/git.ts';
 import { refusal } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
 
@@ -106,9 +107,11 @@ test('a turn that reaches its timeout fails and leaves no process', async () => 
 });
 
 test('a provider that exits with an error has failed, and one that is killed is interrupted', async () => {
-  const { start, rested, project } = await delegation(server);
+  const { start, rested, project, file } = await delegation(server);
   const failing = await start(steps(['say', 'Half way'], ['exit', 3, 'Out of credit']));
-  const dying = await start(steps(['ask', 'Still there?'], ['die']));
+  const dying = await start(steps(['ask', 'Still there?'], ['hang', file('pids')]));
+  const { own } = await processesIn(file('pids'));
+  process.kill(own[0], 'SIGKILL');
 
   expect(await rested(failing.worker_id)).toMatchObject({
     state: 'failed',
@@ -116,6 +119,7 @@ test('a provider that exits with an error has failed, and one that is killed is 
     error: 'scripted exited with code 3: Out of credit',
   });
   expect(await rested(dying.worker_id)).toMatchObject({ state: 'interrupted', pending_question: null });
+  expect(own.filter(isAlive)).toEqual([]);
   const { agents, attention } = await project.project_status();
   expect(agents.map(({ state }) => state)).toEqual(['failed', 'failed']);
   expect(attention).toEqual([]);
@@ -126,6 +130,7 @@ test('a turn and its early reply outlive a killed runner, and a new runner goes 
   const { worker_id } = await start(steps(['ask', 'Which?'], ['waitFor', file('go')]));
   const { question_id, cursor } = await runner.questionOf(worker_id);
   await runner.call('worker_reply', { worker_id, question_id, message: steps(['say', 'The second.']) });
+  expect(childrenOf(runner.pid), 'what a host that ends the runner could reach').toEqual([]);
   process.kill(runner.pid, 'SIGKILL');
 
   const next = await startRunner();
@@ -136,18 +141,22 @@ test('a turn and its early reply outlive a killed runner, and a new runner goes 
   expect(events.map((event) => event.state ?? event.type)).toEqual(['answer', 'starting', 'running', 'completed']);
 });
 
-test('a turn whose keeper vanished is interrupted by the next runner, which ends what was left', async () => {
-  const { runner, start, startRunner, project, file } = await delegation(server);
-  const { worker_id } = await start(steps(['hang', file('pids')]));
-  const { keeper, own } = await processesIn(file('pids'));
-  await runner.client.close();
-  process.kill(keeper, 'SIGKILL');
+test.for(['its keeper', 'its keeper and its provider'])(
+  'a turn that lost %s is interrupted, and what was left is ended',
+  async (lost) => {
+    const { runner, start, startRunner, project, file } = await delegation(server);
+    const { worker_id } = await start(steps(['hang', file('pids')]));
+    const { keeper, own } = await processesIn(file('pids'));
+    await runner.client.close();
+    process.kill(keeper, 'SIGKILL');
+    if (lost !== 'its keeper') process.kill(own[0], 'SIGKILL');
 
-  const next = await startRunner();
-  expect(await next.rested(worker_id)).toMatchObject({
-    state: 'interrupted',
-    error: expect.stringContaining('vanished'),
-  });
-  expect(own.filter(isAlive)).toEqual([]);
-  expect(await project.whois({ agent_name: worker_id })).toMatchObject({ state: 'failed', stage: 'interrupted' });
-});
+    const next = await startRunner();
+    expect(await next.rested(worker_id)).toMatchObject({
+      state: 'interrupted',
+      error: expect.stringContaining('vanished'),
+    });
+    expect(own.filter(isAlive)).toEqual([]);
+    expect(await project.whois({ agent_name: worker_id })).toMatchObject({ state: 'failed', stage: 'interrupted' });
+  },
+);

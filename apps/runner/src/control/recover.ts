@@ -1,8 +1,10 @@
 import { closeSync } from 'node:fs';
+import { markOf } from '../keeper/environment.ts';
 import { writeDiffSummary } from '../keeper/turn.ts';
-import { endOrphan } from '../processes/end-group.ts';
+import { endRemains } from '../processes/end-group.ts';
 import { messageOf } from '../service/connection.ts';
 import { type Ending, endWorker, reportEnd } from '../service/report-end.ts';
+import { EventLog } from '../state/event-log.ts';
 import { hasEnded, PERMISSIONS } from '../state/record.ts';
 import type { Worker } from '../state/worker.ts';
 import { launchOf } from './providers.ts';
@@ -31,7 +33,7 @@ export async function ifUnowned(worker: Worker, work: (lock: number) => Promise<
 
 async function endUnkept(runner: Runner, worker: Worker, ending: Ending): Promise<void> {
   // Without its keeper nothing would read the provider's output or hold it to its timeout.
-  if (worker.record.process) await endOrphan(worker.record.process);
+  await endRemains(worker.record.process, markOf(worker));
   if (worker.record.state === 'running') await writeDiffSummary(worker);
   await endWorker(worker.record.url === runner.url ? runner.client : undefined, worker, ending);
 }
@@ -81,8 +83,16 @@ async function reportLate(runner: Runner, worker: Worker): Promise<void> {
 export function patrol(runner: Runner): { stop(): void } {
   const busy = new Set<string>();
   const complain = (error: unknown) => console.error(`agent-mail runner: ${messageOf(error)}`);
+  const log = new EventLog(runner.stateDir);
+  let seen: number | undefined;
+  let unsettled: Worker[] = [];
   async function round() {
-    for (const worker of visibleWorkers(runner).filter(({ id }) => !busy.has(id))) {
+    // Every change of state is an event, so a quiet log saves reading all the records again.
+    if (seen !== log.end) {
+      seen = log.end;
+      unsettled = visibleWorkers(runner).filter(({ record }) => record.unreported || !hasEnded(record.state));
+    }
+    for (const worker of unsettled.filter(({ id }) => !busy.has(id))) {
       busy.add(worker.id);
       recover(runner, worker)
         .then(() => reportLate(runner, worker))

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { AgentMailError, shorten } from '@agent-mail/protocol';
 import { redact } from '../keeper/redact.ts';
+import { builtInProviders } from '../providers/built-in.ts';
 import { enrol, projectOf } from '../service/enrol.ts';
 import { EventLog } from '../state/event-log.ts';
 import { Worker } from '../state/worker.ts';
@@ -38,6 +39,12 @@ export async function startWorker(runner: Runner, start: Start) {
   const worker_id = `${provider}-${randomBytes(4).toString('hex')}`;
   const wish = { workerId: worker_id, workspace: start.workspace, mode: start.workspace_mode, allowed: runner.allowed };
   const { place, checkout, warnings } = await planWorkspace(wish);
+
+  if (launch.permissions === 'default' && builtInProviders.get(provider)?.readsOnlyByDefault) {
+    warnings.push(
+      `${provider} cannot edit files unless its own settings allow it. The person can start the runner with --permissions edit.`,
+    );
+  }
 
   const task = redact(start.task, runner.token);
   const { model, effort, timeout_sec, supervisor } = start;

@@ -1,7 +1,10 @@
 import { Transform } from 'node:stream';
 
+/** A server without tokens takes any word as one, and masking `test` everywhere would garble the work. */
+const SHORTEST_SECRET = 8;
+
 export function redact(text: string, token: string | undefined): string {
-  return token ? text.replaceAll(token, '[token]') : text;
+  return token && token.length >= SHORTEST_SECRET ? text.replaceAll(token, '[token]') : text;
 }
 
 /** Passes bytes on with the token masked, also where it is split between chunks. */

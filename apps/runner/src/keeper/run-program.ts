@@ -4,7 +4,7 @@ import { createWriteStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { endGroup } from '../processes/end-group.ts';
+import { endGroups } from '../processes/end-group.ts';
 import { redacting } from './redact.ts';
 
 /** A daemon that left the process group may hold the pipes open for ever. */
@@ -82,7 +82,7 @@ export async function runProgram({ program, args, cwd, env, stop, ...run }: Prog
   } finally {
     clearTimeout(timer);
     over.abort();
-    await endGroup(pid);
+    await endGroups([pid]);
   }
 
   const drain = setTimeout(() => [output, errors].map(({ cutOff }) => cutOff()), DRAIN_MS);

@@ -2,6 +2,7 @@ import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { realPath } from '@agent-mail/checkout';
 import { shorten } from '@agent-mail/protocol';
+import { endRemains } from '../processes/end-group.ts';
 import { identify } from '../processes/process-table.ts';
 import { builtInProviders } from '../providers/built-in.ts';
 import type { TurnOptions } from '../providers/provider.ts';
@@ -12,7 +13,7 @@ import { replaceFile } from '../state/files.ts';
 import type { Worker } from '../state/worker.ts';
 import { isDirectory } from '../workspace/allowed.ts';
 import { summarizeDiff } from '../workspace/worktree.ts';
-import { environmentFor, toolVariablesIn } from './environment.ts';
+import { environmentFor, markOf, toolVariablesIn } from './environment.ts';
 import { promptFor } from './prompt.ts';
 import { isOpen } from './questions.ts';
 import { redact } from './redact.ts';
@@ -93,6 +94,7 @@ export async function runTurn(worker: Worker, self: OwnCommand, stop: AbortSigna
     throw new Error(`${launch.program} could not be started (${error.code}). Check it, and the #! line of a script.`);
   });
 
+  if (exit.cause !== 'exited' || exit.signal) await endRemains(undefined, markOf(worker));
   worker.update({ process: undefined });
   if (!transcript) copyFileSync(worker.turnFile('output'), worker.turnFile('response'));
   else if (transcript.response) replaceFile(worker.turnFile('response'), transcript.response);

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { ProcessIdentity } from '../state/record.ts';
-import { identify, liveProcesses } from './process-table.ts';
+import { hasVariable, liveProcesses } from './process-table.ts';
 
 /** How long a provider has to save its conversation before it is killed. */
 const GRACE_MS = 2000;
@@ -17,9 +17,9 @@ function withOffshoots(groups: Set<number>): Set<number> {
   return found;
 }
 
-/** Ends a process group, and the groups in which providers run their shell commands. */
-export async function endGroup(leader: number): Promise<void> {
-  let groups = withOffshoots(new Set([leader]));
+/** Ends process groups, and the groups in which providers run their shell commands. */
+export async function endGroups(leaders: number[]): Promise<void> {
+  let groups = withOffshoots(new Set(leaders));
   for (const signal of ['SIGTERM', 'SIGKILL']) {
     for (const group of groups) {
       try {
@@ -35,7 +35,13 @@ export async function endGroup(leader: number): Promise<void> {
   }
 }
 
-/** The same for a process that is not this one's child, and whose id may since have gone to a stranger. */
-export async function endOrphan({ pid, started }: ProcessIdentity): Promise<void> {
-  if (identify(pid)?.started === started) await endGroup(pid);
+/**
+ * Ends what a turn that was cut short has left: the leader's group, unless its id has since gone to a stranger, and
+ * the groups that no parent leads to any more, which are known by `mark` in their environment.
+ */
+export function endRemains(leader: ProcessIdentity | undefined, mark: string): Promise<void> {
+  const remains = liveProcesses().filter(
+    ({ pid, started }) => (pid === leader?.pid && started === leader.started) || hasVariable(pid, mark),
+  );
+  return endGroups(remains.map(({ group }) => group));
 }

@@ -46,3 +46,12 @@ export function identify(pid: number): ProcessIdentity | undefined {
   const found = liveProcesses().find((process) => process.pid === pid);
   return found && { pid, started: found.started };
 }
+
+/** Always false where there is no /proc. */
+export function hasVariable(pid: number, assignment: string): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(assignment);
+  } catch {
+    return false;
+  }
+}

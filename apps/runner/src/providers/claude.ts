@@ -18,8 +18,9 @@ function readMessage(line: unknown): Reading {
   const tools = blocks
     .filter((block) => textAt(block, 'type') === 'tool_use')
     .map((block) => describeCall(textAt(block, 'name'), valueAt(block, 'input')));
-  const isSubagent = textAt(line, 'parent_tool_use_id') !== undefined;
-  return { tools, message: isSubagent ? undefined : blocks.flatMap((block) => textAt(block, 'text') ?? []).join('\n') };
+  // Neither a subagent's words nor a failed request, which comes dressed as a message, are the response.
+  const isAside = textAt(line, 'parent_tool_use_id') ?? textAt(line, 'error');
+  return { tools, message: isAside ? undefined : blocks.flatMap((block) => textAt(block, 'text') ?? []).join('\n') };
 }
 
 function readResult(line: unknown): Reading {
@@ -34,6 +35,7 @@ function readResult(line: unknown): Reading {
 export const claude: Provider = {
   program: 'claude',
   install: 'npm install -g @anthropic-ai/claude-code',
+  readsOnlyByDefault: true,
 
   arguments: ({ conversation, model, effort, permissions, tools }) => [
     '--print',

@@ -7,9 +7,8 @@ const PERMISSION_FLAGS = {
   full: ['--dangerously-bypass-approvals-and-sandbox'],
 };
 
-/** Values are read as TOML, in which JSON's texts and lists are valid. */
-const config = (key: string, value: string | string[] | undefined) =>
-  value ? ['-c', `${key}=${JSON.stringify(value)}`] : [];
+/** Values are read as TOML, in which JSON's texts, numbers and lists are valid. */
+const config = (key: string, value: unknown) => (value ? ['-c', `${key}=${JSON.stringify(value)}`] : []);
 
 function readItem(item: unknown): Reading {
   const type = textAt(item, 'type');
@@ -32,6 +31,7 @@ function readItem(item: unknown): Reading {
 export const codex: Provider = {
   program: 'codex',
   install: 'npm install -g @openai/codex',
+  readsOnlyByDefault: true,
 
   arguments: ({ conversation, model, effort, permissions, tools }) => [
     'exec',
@@ -44,6 +44,8 @@ export const codex: Provider = {
     ...config(`mcp_servers.${TOOLS_SERVER}.args`, tools.args),
     ...config(`mcp_servers.${TOOLS_SERVER}.env_vars`, tools.variables),
     ...config(`mcp_servers.${TOOLS_SERVER}.default_tools_approval_mode`, 'approve'),
+    ...config(`mcp_servers.${TOOLS_SERVER}.required`, true),
+    ...config(`mcp_servers.${TOOLS_SERVER}.startup_timeout_sec`, 60),
     ...(conversation ? ['resume', conversation] : []),
     '-',
   ],

@@ -1,6 +1,8 @@
 import { describeCall, textAt, valueAt } from './json-path.ts';
 import { flag, type Provider, type Reading, TOOLS_SERVER } from './provider.ts';
 
+const UNFINISHED: unknown[] = ['tool-calls', 'length', 'content-filter', 'error'];
+
 function inlineConfig(text = ''): { mcp?: object } {
   try {
     return JSON.parse(text || '{}');
@@ -16,7 +18,7 @@ function readPart(line: unknown): Reading {
     case 'tool_use':
       return { tools: [describeCall(textAt(line, 'part.tool'), valueAt(line, 'part.state.input'))] };
     case 'step_finish':
-      return { finished: textAt(line, 'part.reason') !== 'tool-calls' };
+      return { finished: !UNFINISHED.includes(textAt(line, 'part.reason')) };
     case 'error':
       return { error: textAt(line, 'error.data.message') ?? textAt(line, 'error.name') ?? 'The turn failed.' };
     default:

@@ -31,6 +31,7 @@ export interface Reading {
 export interface Provider {
   program: string;
   install: string;
+  readsOnlyByDefault?: boolean;
   arguments(turn: TurnOptions): string[];
   environment?(turn: TurnOptions, inherited: NodeJS.ProcessEnv): Record<string, string>;
   input?(prompt: string): string;

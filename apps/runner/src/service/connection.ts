@@ -2,11 +2,13 @@ import { AgentMailError, type Client, clientOver, createClient } from '@agent-ma
 import type { Worker } from '../state/worker.ts';
 
 /** For a call that does not wait. A server that is away must not hold up a stop for long. */
-const PATIENCE_MS = 5000;
+const PATIENCE_MS = 8000;
+/** Short, since whatever matters is kept on disk and sent again. */
+const RETRY_SECONDS = 1;
 
 /** A client whose every call ends, even when the server accepts it and then says nothing. */
 export function connect(url: string, token: string | undefined): Client {
-  const { call } = createClient({ url, token });
+  const { call } = createClient({ url, token, retrySeconds: RETRY_SECONDS });
   return clientOver(async (name, input, options = {}) => {
     const limit = new AbortController();
     const giveUp = () => limit.abort(options.signal?.reason ?? noAnswer(url));

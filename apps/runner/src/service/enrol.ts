@@ -1,18 +1,16 @@
 import type { Checkout } from '@agent-mail/checkout';
-import { AgentMailError, type Client } from '@agent-mail/client';
+import type { Client } from '@agent-mail/client';
 import type { WorkerRecord } from '../state/record.ts';
 
-/** A server with tokens never reads its disk, so the directories of one repository are tried and joined from here. */
+/** A server with tokens never reads its disk, so a worktree that it does not know is joined to its repository from here. */
 export async function projectOf(client: Client, source: string, checkout: Checkout | undefined): Promise<string> {
-  const keys = [...new Set(checkout ? [checkout.root, checkout.repository] : [source])];
-  for (const project_key of keys) {
-    try {
-      return (await client.read_project({ project_key })).human_key;
-    } catch (error) {
-      if (!(error instanceof AgentMailError && error.code === 'project_not_found')) throw error;
-    }
-  }
-  return (await client.ensure_project({ human_key: checkout?.repository ?? source, roots: keys })).human_key;
+  const root = checkout?.root ?? source;
+  const project = await client.read_project({ project_key: root }).catch((error) => {
+    // To a project's token, an unknown directory is as foreign as another project.
+    if (error.code !== 'project_not_found' && error.code !== 'forbidden') throw error;
+    return client.ensure_project({ human_key: checkout?.repository ?? source, roots: [root] });
+  });
+  return project.human_key;
 }
 
 type Enrolment = Pick<WorkerRecord, 'worker_id' | 'project_key' | 'provider' | 'model' | 'title' | 'supervisor'>;

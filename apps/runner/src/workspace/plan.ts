@@ -5,7 +5,7 @@ import type { Place } from '../state/record.ts';
 import { isAllowed, requireAllowed } from './allowed.ts';
 import { git, resolveRevision } from './git.ts';
 
-export const WORKTREES_FOLDER = '.agent-mail-worktrees';
+const WORKTREES_FOLDER = '.agent-mail-worktrees';
 
 const OR_SHARED = 'or pass workspace_mode "shared" to work in place.';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findCheckout } from '@agent-mail/checkout';
 import type { Place } from '../state/record.ts';
-import { git } from './git.ts';
+import { git, resolveRevision } from './git.ts';
 
 export async function addWorktree({ source, worktree, branch, base_commit }: Place, stop: AbortSignal): Promise<void> {
   if (!worktree || !branch || !base_commit || existsSync(worktree)) return;
@@ -10,7 +10,10 @@ export async function addWorktree({ source, worktree, branch, base_commit }: Pla
   // The folder ignores itself, so the person's `git status` and ignore files stay as they are.
   const ignore = join(dirname(worktree), '.gitignore');
   if (!existsSync(ignore)) writeFileSync(ignore, '*\n', { flag: 'a' });
-  await git(source, ['worktree', 'add', '--quiet', '-b', branch, worktree, base_commit], stop);
+  // A stop during the checkout leaves the branch behind.
+  const hasBranch = await resolveRevision(source, `refs/heads/${branch}`);
+  const target = hasBranch ? [worktree, branch] : ['-b', branch, worktree, base_commit];
+  await git(source, ['worktree', 'add', '--quiet', ...target], stop);
 }
 
 /** What differs from the base commit, committed or not. It leaves the index alone. */
