@@ -67,16 +67,23 @@ test('a reply is refused for a question that the person has answered, or that is
   expect(lastPrompt(await rested(worker_id, 2))).toMatch(/\n\nBlue$/);
 });
 
-test('an answer that the worker fetched during its turn starts no other', async () => {
-  const { start, questionOf, rested, project, file } = await delegation(server);
-  const { worker_id } = await start(steps(['ask', 'Which?'], ['waitFor', file('go')]));
-  const { question_id } = await questionOf(worker_id);
-  await project.answer_question({ question_id, sender_name: 'human', answer: 'Blue' });
-  const mcp = await connectMcp(server.url, 'http-2026');
-  await mcp.call('fetch_inbox', { project_key: project.key, agent_name: worker_id }).finally(mcp.close);
-  writeFileSync(file('go'), '');
-  expect(await rested(worker_id)).toMatchObject({ state: 'completed', turn: 1 });
-});
+test.for(['human', 'agent-mail-runner'])(
+  'an answer from %s wakes a worker that waits in its inbox, and starts no other turn',
+  async (from) => {
+    const { call, start, questionOf, rested, project, file } = await delegation(server);
+    const { worker_id } = await start(steps(['ask', 'Which?'], ['waitFor', file('go')]));
+    const { question_id } = await questionOf(worker_id);
+    const mcp = await connectMcp(server.url, 'http-2026');
+    const mail = mcp.call('fetch_inbox', { project_key: project.key, agent_name: worker_id, wait_seconds: 30 });
+    if (from === 'human') await project.answer_question({ question_id, sender_name: from, answer: 'Blue' });
+    else await call('worker_reply', { worker_id, question_id, message: 'Blue' });
+    expect(await mail.finally(mcp.close)).toMatchObject([{ from, body_md: expect.stringMatching(/Blue$/) }]);
+
+    writeFileSync(file('go'), '');
+    expect(await rested(worker_id)).toMatchObject({ state: 'completed', turn: 1 });
+    expect((await project.list_agents()).items.map(({ name }) => name)).toEqual([worker_id]);
+  },
+);
 
 test('a reply to a turn that then crashes goes with the follow-up', async () => {
   const { call, start, questionOf, rested, file } = await delegation(server);

@@ -1,7 +1,7 @@
 import type { Client, Message, ProjectEvent } from '@agent-mail/client';
 import { LIMITS, shorten } from '@agent-mail/protocol';
 import { isPassing } from '../service/connection.ts';
-import { callerOf, sendReply } from '../service/replies.ts';
+import { callerOf, mailReply, sendReply } from '../service/replies.ts';
 import type { Answer, Question } from '../state/record.ts';
 import { readReply } from '../state/replies.ts';
 import type { Worker } from '../state/worker.ts';
@@ -48,7 +48,7 @@ export class QuestionWatch {
       if ((error as { code?: string }).code !== 'cursor_expired') throw error;
       this.#cursor = (await this.#client.project_status({ project_key })).cursor;
     }
-    for (const question of this.#worker.record.questions.filter(isOpen)) await this.#refresh(question);
+    for (const question of this.#worker.record.questions.filter(isOpen)) await this.#refresh(question, inTurn);
   }
 
   /** Forgets the answers that the worker fetched as mail during its turn, since they need no turn of their own. */
@@ -90,12 +90,12 @@ export class QuestionWatch {
     }
   }
 
-  async #refresh(question: Question): Promise<void> {
+  async #refresh(question: Question, inTurn: boolean): Promise<void> {
     const { question_id } = question;
     const state = (await this.#read(question_id)).question;
     if (!state || state.status === 'open') return;
     const closing = state.answer_message_id === null ? undefined : await this.#read(state.answer_message_id);
-    const answer = closing && this.#answerIn(closing, question_id);
+    const answer = closing && (await this.#answerIn(closing, question_id, inTurn));
     this.#replace(question_id, answer && { ...question, answer });
     this.#worker.emit(
       answer
@@ -104,11 +104,14 @@ export class QuestionWatch {
     );
   }
 
-  #answerIn({ id, from, body_md }: Message, questionId: number): Answer | undefined {
+  async #answerIn(closing: Message, questionId: number, inTurn: boolean): Promise<Answer | undefined> {
+    const { id, from, body_md } = closing;
     if (from !== this.#worker.id) return { message_id: id, from, text: body_md };
     const reply = readReply(this.#worker, questionId);
     if (reply?.answer !== body_md) return undefined;
-    return { message_id: id, from: callerOf(this.#worker), text: reply.message };
+    // Should the mail fail, the next prompt still carries the reply.
+    const message_id = inTurn ? await mailReply(this.#client, this.#worker, closing).catch(() => id) : id;
+    return { message_id, from: callerOf(this.#worker), text: reply.message };
   }
 
   #replace(id: number, question: Question | undefined): void {
