@@ -41,6 +41,8 @@ async function bundle() {
       // The Content-Security-Policy allows no data: URL.
       assetsInlineLimit: 0,
       modulePreload: false,
+      // Minifying drops the notices that the bundled libraries' licences ask for.
+      license: { fileName: 'licenses.md' },
       chunkSizeWarningLimit: Number.POSITIVE_INFINITY,
       rolldownOptions: {
         // Only Node needs `ws`; a browser never reaches that import.

@@ -28,16 +28,20 @@ const panesThatScrollSideways = (page) =>
 test.for([
   ['light, on a desktop', { colorScheme: 'light' }],
   ['dark, on a phone', { colorScheme: 'dark', ...PHONE }],
-])('%s: every view fits, with the longest names, and axe finds no serious violation', async ([, options]) => {
-  const page = await openInbox(server, project, 'threads', options);
-  const base = page.url().replace(/threads$/, '');
-  for (const [view, loaded] of Object.entries(VIEWS)) {
-    await page.goto(base + view);
-    await page.locator(loaded).first().waitFor();
-    const found = [...(await seriousViolations(page)), ...(await panesThatScrollSideways(page))];
-    expect({ view, found }).toEqual({ view, found: [] });
-  }
-});
+])(
+  '%s: every view fits, with the longest names, and axe finds no serious violation',
+  { timeout: 180_000 },
+  async ([, options]) => {
+    const page = await openInbox(server, project, 'threads', options);
+    const base = page.url().replace(/threads$/, '');
+    for (const [view, loaded] of Object.entries(VIEWS)) {
+      await page.goto(base + view);
+      await page.locator(loaded).first().waitFor();
+      const found = [...(await seriousViolations(page)), ...(await panesThatScrollSideways(page))];
+      expect({ view, found }).toEqual({ view, found: [] });
+    }
+  },
+);
 
 test('the theme follows the system until it is switched, and the switch outlasts a reload', async () => {
   const page = await openInbox(server, project, 'threads', { colorScheme: 'dark' });

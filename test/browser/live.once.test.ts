@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { BIN, cleanEnv } from '../support/processes.ts';
-import { newProject } from '../support/project.ts';
+import { newProject, refusal } from '../support/project.ts';
 import { startServer, useServer } from '../support/server.ts';
 import { button, connection, messageWith, openInbox, openPage, textsOf } from './browser.ts';
 
@@ -156,4 +156,43 @@ test('a message whose answer was lost on the way is not doubled by sending it ag
 
   await messageWith(page, 'Once').waitFor();
   expect(await project.inbox('Ann')).toHaveLength(1);
+});
+
+test('a redacted message leaves the open thread and the search results, however far down', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  const { id } = await project.send('Ann', 'Bob', 'A secret', { thread_id: 't' });
+  await sendMany(project, 60, () => 't');
+  const page = await openInbox(server, project, `threads/t?m=${id}&q=from:Ann`);
+  await scrollUntil(page, page.locator('.rows'), 3000, page.locator('.row', { hasText: 'A secret' }));
+
+  await project.redact_message({ message_id: id });
+
+  await page.locator('.row', { hasText: '[redacted]' }).waitFor();
+  await expect.poll(() => page.getByText('A secret').count()).toBe(0);
+});
+
+test('a page that missed a prune starts again from the present, and says when the project is deleted', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  await project.send('Ann', 'Bob', 'Old');
+  const page = await openInbox(server, project);
+  const sockets = [];
+  // The first stream carries nothing, so the page's cursor falls behind.
+  await page.routeWebSocket(/stream/, (socket) => sockets.push(socket) > 1 && socket.connectToServer());
+  await page.reload();
+  await connection(page, 'Live');
+  const subjects = page.locator('.row .subject');
+  await textsOf(subjects).toEqual(['Old']);
+  const { cursor } = await project.project_status();
+  await project.send('Ann', 'Bob', 'Missed');
+  const kept = await project.send('Ann', 'Bob', 'Kept');
+  await project.prune_history({ before: kept.created_ts });
+  await refusal(project.read_events({ after: cursor }), 'cursor_expired');
+
+  await sockets[0].close();
+
+  await expect.poll(() => sockets.length).toBe(2);
+  await project.send('Ann', 'Bob', 'New');
+  await textsOf(subjects).toEqual(['New', 'Kept']);
+  await project.delete_project({ confirm: (await project.read_project()).slug });
+  await page.getByText('This project cannot be opened').waitFor();
 });

@@ -20,7 +20,7 @@ export const PLAN = `We are adding discount codes to the checkout. Reserve files
 export const API_SHAPE = `The endpoint is up. Amounts are whole cents, and rounding happens once, on the total.
 
 \`\`\`ts
-const { total_cents } = await api.post('/cart/discount', { code: 'WINTER10' });
+await api.post('/cart/discount', { code: 'WINTER10' });
 \`\`\`
 
 - [x] Validate and expire codes
@@ -35,5 +35,5 @@ expected 1999 to equal 2000
 
 It looks like rounding for each line. BlueLake, can you keep that in mind while you are in there?`;
 
-export const QUESTION = 'Can a customer use **two discount codes** on one order? The spec does not say.';
+export const QUESTION = 'Can a customer use two discount codes on one order? The spec does not say.';
 export const OPTIONS = ['One code per order', 'Stack them, up to 50% off'];

@@ -21,7 +21,8 @@ export async function setScene({ lead, backend, frontend, tester }: Team): Promi
       depends_on: [TASK.api, TASK.form],
     },
   ];
-  for (const task of tasks) await lead.call('create_task', { agent_name: lead.name, thread_id: THREAD, ...task });
+  for (const task of tasks)
+    await lead.call('create_task', { agent_name: lead.name, thread_id: 'checkout-tasks', ...task });
   await lead.send({
     to: ['all'],
     thread_id: THREAD,

@@ -74,7 +74,7 @@ export function AgentCard({ agent, reservations, tasks, isMarked }: Props) {
       )}
       {reason && (
         <p className="reason plain-text" title={reason} dir="auto">
-          {reason}
+          <span className="clamped">{reason}</span>
         </p>
       )}
       <dl className="details">

@@ -1,8 +1,8 @@
 import type { Reservation } from '@agent-mail/protocol';
 import { api } from '../data/api.ts';
-import { useProjectQuery, useReservations, useStatus } from '../data/queries.ts';
+import { useProjectQuery, useReservations } from '../data/queries.ts';
 import { useRoute } from '../state/navigation.ts';
-import { CallCommand, Empty } from '../ui/empty.tsx';
+import { Empty, ProjectCommand } from '../ui/empty.tsx';
 import { Pending } from '../ui/failure.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { someOf } from '../ui/wording.ts';
@@ -33,13 +33,12 @@ function Lookup({ file, reservations }: { file: string; reservations: Reservatio
 }
 
 function HeldNow({ reservations }: { reservations: Reservation[] }) {
-  const agent_name = useStatus().data?.agents[0]?.name ?? 'BlueLake';
   if (reservations.length > 0) return <ReservationTable reservations={reservations} />;
   return (
     <div className="card">
       <Empty title="No files are held">
-        <p>An agent reserves files before it edits them:</p>
-        <CallCommand tool="file_reservation_paths" input={{ agent_name, paths: ['src/**'] }} />
+        <p>Agents reserve files before they edit them. So can you:</p>
+        <ProjectCommand words={['reserve', 'README.md', '--ttl', '5m']} />
       </Empty>
     </div>
   );

@@ -9,7 +9,7 @@ import { duration, someOf } from '../ui/wording.ts';
 import { type Bar, lanesOf } from './lanes.ts';
 
 const MINUTE = 60_000;
-const SPANS = [4, 20, 60, 240, 1440];
+const SPANS = [1, 12, 60, 240, 1440];
 /** With no span chosen, the shortest is used that shows all that happened within this one. */
 const USUAL_SPAN = 240;
 /** Where now is, in percent of the width. The rest shows how long live reservations have left. */

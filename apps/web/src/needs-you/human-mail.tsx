@@ -9,19 +9,13 @@ import { useUnreadMail } from '../data/queries.ts';
 import { ImportanceBadge } from '../ui/badge.tsx';
 import { Failure, Pending } from '../ui/failure.tsx';
 import { Link } from '../ui/link.tsx';
-import { When } from '../ui/time.tsx';
+import { SubjectLine } from '../ui/subject-line.tsx';
 
 function MailRow({ message, isUnread }: { message: InboxMessage; isUnread: boolean }) {
   const { path } = useProject();
   return (
     <Link className="row" href={path('threads', message.thread_id, { m: message.id })}>
-      <span className="row-line">
-        {isUnread && <span className="dot tone-info" role="img" aria-label="Unread" />}
-        <span className={isUnread ? 'subject unread' : 'subject'} dir="auto">
-          {message.subject}
-        </span>
-        <When ts={message.created_ts} />
-      </span>
+      <SubjectLine subject={message.subject} ts={message.created_ts} isUnread={isUnread} />
       <span className="row-line minor">
         <span className="one-line grow">{message.from}</span>
         <ImportanceBadge importance={message.importance} />

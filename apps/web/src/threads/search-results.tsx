@@ -9,6 +9,7 @@ import { idFrom } from '../state/routes.ts';
 import { ImportanceBadge } from '../ui/badge.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Pending } from '../ui/failure.tsx';
+import { Legend } from '../ui/legend.tsx';
 import { When } from '../ui/time.tsx';
 import { LiveList } from './live-list.tsx';
 import { ThreadTag } from './thread-tag.tsx';
@@ -47,16 +48,7 @@ export function SearchResults({ text }: { text: string }) {
   if (query.data.items.length === 0) {
     return (
       <Empty title="No message matches">
-        <dl className="legend">
-          {OPERATORS.map(([syntax, meaning]) => (
-            <div key={syntax}>
-              <dt>
-                <code>{syntax}</code>
-              </dt>
-              <dd>{meaning}</dd>
-            </div>
-          ))}
-        </dl>
+        <Legend tag="code" meanings={OPERATORS} />
       </Empty>
     );
   }

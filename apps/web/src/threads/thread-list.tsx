@@ -9,7 +9,7 @@ import { useRoute } from '../state/navigation.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Empty, ProjectCommand } from '../ui/empty.tsx';
 import { Pending } from '../ui/failure.tsx';
-import { When } from '../ui/time.tsx';
+import { SubjectLine } from '../ui/subject-line.tsx';
 import { count } from '../ui/wording.ts';
 import { LiveList } from './live-list.tsx';
 import { ThreadTag } from './thread-tag.tsx';
@@ -19,13 +19,7 @@ const BY_LAST_MESSAGE: Ordering<Thread> = { rankOf: (row) => row.last_message_id
 function ThreadRow({ thread, isUnread, asks }: { thread: Thread; isUnread: boolean; asks: boolean }) {
   return (
     <>
-      <span className="row-line">
-        {isUnread && <span className="dot tone-info" role="img" aria-label="Unread" />}
-        <span className={isUnread ? 'subject unread' : 'subject'} dir="auto">
-          {thread.subject}
-        </span>
-        <When ts={thread.last_ts} />
-      </span>
+      <SubjectLine subject={thread.subject} ts={thread.last_ts} isUnread={isUnread} />
       <span className="row-line minor">
         {asks && <Badge label={['Asks you', 'warn']} />}
         <span className="one-line grow">{thread.participants.slice(0, 12).join(', ')}</span>

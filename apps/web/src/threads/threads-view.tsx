@@ -1,6 +1,7 @@
 import { useRoute } from '../state/navigation.ts';
 import { idFrom } from '../state/routes.ts';
 import { Empty } from '../ui/empty.tsx';
+import { Legend } from '../ui/legend.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { SplitView } from '../ui/split-view.tsx';
 import { SearchResults } from './search-results.tsx';
@@ -19,16 +20,7 @@ function NothingOpen() {
   return (
     <Empty title="Choose a thread">
       <p>Reading here marks nothing as read for an agent.</p>
-      <dl className="legend">
-        {KEYS.map(([key, meaning]) => (
-          <div key={key}>
-            <dt>
-              <kbd>{key}</kbd>
-            </dt>
-            <dd>{meaning}</dd>
-          </div>
-        ))}
-      </dl>
+      <Legend tag="kbd" meanings={KEYS} />
     </Empty>
   );
 }

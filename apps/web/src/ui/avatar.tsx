@@ -4,7 +4,7 @@ import type { CSSProperties } from 'react';
 /** An agent has the same colour in every view. */
 export function hueOf(name: string): CSSProperties {
   let hash = 0;
-  for (const character of name.toLowerCase()) hash = (hash * 31 + character.charCodeAt(0)) % 9973;
+  for (const character of name.toLowerCase()) hash = (hash * 531 + character.charCodeAt(0)) % 9973;
   return { '--hue': (hash * 137) % 360 } as CSSProperties;
 }
 
