@@ -10,8 +10,7 @@ export interface ConnectOptions {
 }
 
 export function clientFor(address: ServerAddress, { retrySeconds = 1, patienceSeconds = 30 }: ConnectOptions = {}) {
-  const settings = { ...address, retrySeconds };
-  const { call } = createClient(settings);
+  const { call } = createClient({ ...address, retrySeconds });
   return clientOver(async (name, input, options = {}) => {
     const waitSeconds = Math.min(Math.max(Number(input.wait_seconds) || 0, 0), 60);
     const seconds = Math.ceil(waitSeconds + retrySeconds + patienceSeconds);

@@ -1,4 +1,5 @@
 import { findCheckout } from '@agent-mail/checkout';
+import { variable } from '../environment.ts';
 import { findPlace, type Place, placeWithin, typedKey } from '../project/place.ts';
 import { serverAddress } from '../server-address.ts';
 import type { Identity } from './identity.ts';
@@ -12,7 +13,7 @@ export interface Scene {
 }
 
 export async function sceneOf(directory: string, identity: Identity | undefined): Promise<Scene> {
-  const key = identity?.project;
+  const key = identity?.project === variable('AGENT_MAIL_PROJECT') ? undefined : identity?.project;
   const place = await (key ? placeWithin(typedKey(key, directory), directory) : findPlace(directory));
   const address = serverAddress(place.checkout ?? (await findCheckout(directory)));
   return { place, url: address.url, client: lightClient(address) };

@@ -50,10 +50,14 @@ export function typedKey(text: string, directory: string): string {
   return /^\.\.?([\\/]|$)/.test(text) ? resolve(directory, text) : text;
 }
 
-/** The place of whoever works in `directory` and means the project `key`. */
-export async function placeWithin(key: string, directory: string): Promise<Place> {
+/**
+ * The place of whoever works in `directory` and means the project `key`. The checkout there holds that project's code,
+ * unless the key names a plain folder, or another repository of which this one is not declared a clone.
+ */
+export async function placeWithin(key: string, directory: string, { isClone = false } = {}): Promise<Place> {
   const [named, here] = await Promise.all([placeOfKey(key), findCheckout(directory)]);
-  if (here && (!named.root || named.checkout?.repository === here.repository)) {
+  const isSameCode = named.checkout?.repository === here?.repository || (isClone && named.checkout?.subfolder === '');
+  if (here && (!named.root || isSameCode)) {
     return { key: named.key, root: here.root, subfolder: here.subfolder, checkout: here };
   }
   const subfolder = named.root && beneath(named.root, await realPath(directory));
@@ -64,5 +68,5 @@ export async function placeWithin(key: string, directory: string): Promise<Place
 export function findPlace(directory: string, flag?: string): Promise<Place> {
   if (flag !== undefined) return placeOfKey(typedKey(flag, directory));
   const key = variable('AGENT_MAIL_PROJECT')?.trim();
-  return key ? placeWithin(typedKey(key, directory), directory) : placeOfKey(directory);
+  return key ? placeWithin(typedKey(key, directory), directory, { isClone: true }) : placeOfKey(directory);
 }

@@ -76,7 +76,7 @@ export class JsonDocument {
     const hasTrailingComma = last !== undefined && this.#commaAfter(last) !== undefined;
     const tail = hasTrailingComma ? ',' : '';
     const at = this.#endOfContentBefore(close);
-    const spansLines = this.#spansLines(parent.offset, close);
+    const spansLines = this.#spansLines(at, close);
     if (last && !spansLines) {
       this.#splice(at, at, ` ${label}${JSON.stringify(value)}${tail}`);
     } else {
