@@ -2,9 +2,18 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
 import { buildInbox } from './build-inbox.js';
 import { clientTypes } from './client-types.js';
+
+// `npm install --global` of a git URL or a fresh clone runs this script without installing what it needs.
+const { build } = await import('esbuild').catch((error) => {
+  if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
+  console.error(
+    'The build tools are not installed. In a clone, run "npm ci". To install the command globally, then run',
+  );
+  console.error('"npm pack" and "npm install --global ./agent-mail-*.tgz".');
+  process.exit(1);
+});
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -34,8 +43,15 @@ const options = {
 const bundles = await Promise.all([
   // Each command is its own chunk, loaded when it runs.
   build({ ...options, entryPoints: { cli: 'apps/cli/src/main.ts' }, splitting: true }),
-  // One file with its one small library inside, since finding and linking modules is most of a hook's time.
-  build({ ...options, entryPoints: { hook: 'apps/cli/src/hook/main.ts' }, external: [], plugins: [onlyWhatIsUsed] }),
+  // One CommonJS file with its one small library inside, since loading ES modules would be much of a hook's time.
+  build({
+    ...options,
+    entryPoints: { hook: 'apps/cli/src/hook/main.ts' },
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    external: [],
+    plugins: [onlyWhatIsUsed],
+  }),
   build({ ...options, entryPoints: { client: 'packages/client/src/index.ts' } }),
 ]);
 const outputFiles = [...bundles.flatMap((bundle) => bundle.outputFiles), ...clientTypes(root, join(dist, 'types'))];

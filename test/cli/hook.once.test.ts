@@ -226,8 +226,8 @@ describe('the work goes on', () => {
 });
 
 test('the hook is one small file that imports only Node and does not use fetch', () => {
-  const bundle = readFileSync('dist/hook.js', 'utf8');
-  expect(bundle.match(/^import .*/gm).filter((line) => !line.includes('"node:'))).toEqual([]);
+  const bundle = readFileSync('dist/hook.cjs', 'utf8');
+  expect(bundle.match(/require\(".*?"\)/g).filter((call) => !call.includes('"node:'))).toEqual([]);
   expect(bundle).not.toMatch(/\bfetch\(/);
   expect(bundle.length).toBeLessThan(60_000);
 });

@@ -1,9 +1,8 @@
 import type { InboxMessage } from '@agent-mail/protocol';
 import { EXIT } from '../exit-codes.ts';
-import { fromNow } from '../output/phrases.ts';
 import { print, printed, warn } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
-import { marksOf, messageText } from './message-text.ts';
+import { HEADER_COLUMNS, marksOf, messageText } from './message-text.ts';
 import { attemptUntil, type CommonOptions, openSession, type WaitOptions } from './session.ts';
 
 interface InboxOptions extends CommonOptions, WaitOptions {
@@ -20,10 +19,7 @@ function printRows(items: InboxMessage[], whenEmpty: string): void {
   printTable(
     items,
     {
-      ID: ({ id }) => id,
-      FROM: ({ from }) => from,
-      SENT: ({ created_ts }) => fromNow(created_ts),
-      THREAD: ({ thread_id }) => thread_id,
+      ...HEADER_COLUMNS,
       MARKS: (message) => [...(message.read_ts ? [] : ['unread']), ...marksOf(message)].join(','),
       SUBJECT: ({ subject }) => subject,
     },

@@ -1,12 +1,20 @@
 import type { InboxMessage, Message, MessageHeader } from '@agent-mail/protocol';
-import { utcTime } from '../output/phrases.ts';
+import { fromNow, utcTime } from '../output/phrases.ts';
 import { safeLine, safeText } from '../output/safe-text.ts';
+import type { Columns } from '../output/table.ts';
 
 export function marksOf({ importance, kind, ack_required }: MessageHeader): string[] {
   return [importance !== 'normal' && importance, kind !== 'note' && kind, ack_required && 'ack'].filter(
     (mark) => mark !== false,
   );
 }
+
+export const HEADER_COLUMNS: Columns<MessageHeader> = {
+  ID: ({ id }) => id,
+  FROM: ({ from }) => from,
+  SENT: ({ created_ts }) => fromNow(created_ts),
+  THREAD: ({ thread_id }) => thread_id,
+};
 
 const route = ({ from, to, cc }: MessageHeader) =>
   `${from} to ${to.join(', ') || 'nobody'}${cc.length > 0 ? `, cc ${cc.join(', ')}` : ''}`;

@@ -2,7 +2,7 @@ import { CommandError } from '../exit-codes.ts';
 import { fromNow } from '../output/phrases.ts';
 import { print, warn } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
-import { messageText, transcript } from './message-text.ts';
+import { HEADER_COLUMNS, messageText, transcript } from './message-text.ts';
 import { allPages, type CommonOptions, openSession } from './session.ts';
 
 interface ListOptions extends CommonOptions {
@@ -54,10 +54,7 @@ export async function runSearch(words: string[], options: ListOptions): Promise<
     printTable(
       items,
       {
-        ID: ({ id }) => id,
-        FROM: ({ from }) => from,
-        SENT: ({ created_ts }) => fromNow(created_ts),
-        THREAD: ({ thread_id }) => thread_id,
+        ...HEADER_COLUMNS,
         MATCH: ({ subject, snippet }) => (snippet.startsWith(subject) ? snippet : `${subject}: ${snippet}`),
       },
       'No message matches.',

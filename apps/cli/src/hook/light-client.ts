@@ -11,7 +11,7 @@ export type LightClient = { [Name in Reading]: (input: Input<Name>) => Promise<O
 const PATIENCE_MS = 2000;
 
 async function exchange(url: string, token: string | undefined, body: object | undefined, waitMs: number) {
-  // An import would touch every export of the module, and on newer Node one of them loads fetch.
+  // Loaded only when it is needed, and TLS only for https.
   const { request } = process.getBuiltinModule(url.startsWith('https:') ? 'node:https' : 'node:http');
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const headers = {

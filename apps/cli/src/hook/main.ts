@@ -1,18 +1,27 @@
 // The entry of `agent-mail hook`. It runs around every tool call, so it is a bundle of its own that loads little.
-import { writeSync } from 'node:fs';
+import { readSync, writeSync } from 'node:fs';
 import { EXIT } from '../exit-codes.ts';
 import { safeLine } from '../output/safe-text.ts';
 import { type HookInput, parseHookInput } from './hook-input.ts';
 import { mailForIdleAgent, respond } from './respond.ts';
 
-const [STDOUT, STDERR] = [1, 2];
+const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 /** With this code a background hook wakes Claude Code, which shows the agent the hook's stderr. */
 const WAKE = 2;
 
+/** Directly while that works, since `process.stdin` loads much of Node. It is needed where a read cannot block. */
 async function readInput(): Promise<HookInput> {
-  let text = '';
-  for await (const chunk of process.stdin.setEncoding('utf8')) text += chunk;
-  return parseHookInput(text.trimStart());
+  const chunks: Buffer[] = [];
+  try {
+    for (let size = -1; size !== 0; ) {
+      const chunk = Buffer.allocUnsafe(65_536);
+      size = readSync(STDIN, chunk);
+      chunks.push(chunk.subarray(0, size));
+    }
+  } catch {
+    for await (const chunk of process.stdin) chunks.push(chunk);
+  }
+  return parseHookInput(Buffer.concat(chunks).toString().trimStart());
 }
 
 async function run(): Promise<number> {
@@ -36,4 +45,4 @@ async function run(): Promise<number> {
   return EXIT.ok;
 }
 
-process.exit(await run());
+run().then(process.exit);
