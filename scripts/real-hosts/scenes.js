@@ -111,7 +111,9 @@ projects.${JSON.stringify(repository)}.trust_level = "trusted"
       '-c',
       'mcp_servers.agent-mail.default_tools_approval_mode=approve',
     ];
-    return start(['exec', ...approvals, '--sandbox', 'workspace-write', 'Work.']);
+    // On a busy machine Codex would start its first turn before the server has listed its tools.
+    const waitForServer = ['-c', 'mcp_servers.agent-mail.required=true'];
+    return start(['exec', ...approvals, ...waitForServer, '--sandbox', 'workspace-write', 'Work.']);
   });
 }
 
