@@ -89,3 +89,32 @@ test('bodies that are still arriving count against the bound on bytes, and healt
   const patient = inProject({ ...server, client: checkedClient(server.url, { retrySeconds: 30 }) }, project.key);
   expect((await patient.send('Ann', 'Ann', 'hi')).from).toBe('Ann');
 });
+
+test('a caller with no token takes no share of the bound on bytes, whatever the route', async () => {
+  const server = await startServer({ ...AUTH, bounds: { requestBytes: 1000 } });
+  for (const [path, status] of [
+    ['/nowhere', 404],
+    ['/mcp', 401],
+  ]) {
+    const headers = { 'content-type': 'application/json', 'content-length': 990 };
+    const stalled = request(server.url + path, { method: 'POST', headers }).on('error', () => {});
+    stalled.flushHeaders();
+    expect((await once(stalled, 'response'))[0].statusCode).toBe(status);
+    expect((await server.client.ensure_project({ human_key: 'alpha' })).slug).toBe('alpha');
+    stalled.destroy();
+  }
+});
+
+test('a wait that came in chunks counts for its real size', async () => {
+  const server = await startServer({ bounds: { requestBytes: 2 ** 21 } });
+  const project = await newProject(server, 'Ann');
+  const chunked = request(`${project.url}/tasks/claim`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+  });
+  chunked.write(JSON.stringify({ agent_name: 'Ann', wait_seconds: 50 }));
+  const answered = once(chunked.end(), 'response');
+  await waitersReach(server, 1);
+  await project.create_task({ agent_name: 'human', subject: 'work' });
+  expect((await answered)[0].resume().statusCode).toBe(200);
+});

@@ -1,5 +1,6 @@
 import { operationEntries } from '@agent-mail/protocol';
 import { expect, test } from 'vitest';
+import { post, toolCall } from '../mcp/bare-http.ts';
 import { inProject, newProject, refusal } from '../support/project.ts';
 import { checkedClient, useServer } from '../support/server.ts';
 import { busyProject, soundInput } from '../support/sound-input.ts';
@@ -30,7 +31,7 @@ const as = async (scope, project, agent) =>
 const outcomeOf = (call) =>
   call.then(
     () => 'let in',
-    ({ code, status }) => ([401, 403].includes(status) ? code : 'let in'),
+    ({ code, status }) => ([401, 403].includes(status) || status >= 500 ? code : 'let in'),
   );
 
 test.each(operationEntries)(
@@ -68,6 +69,24 @@ test.each(operationEntries)(
     }
   },
 );
+
+test('over MCP no tool reaches another project, and no writing tool works with a read token', async () => {
+  const { project, known } = await busyProject(server);
+  const tokenOf = async (scope, { key }) => (await server.client.create_token({ scope, project_key: key })).token;
+  const [reader, stranger] = [await tokenOf('read', project), await tokenOf('human', await newProject(server))];
+  const before = await project.events();
+  for (const [name, operation] of operationEntries.filter(
+    ([, { tool, access }]) => tool !== 'none' && access !== 'public',
+  )) {
+    for (const token of operation.effect === 'write' ? [reader, stranger] : [stranger]) {
+      const response = await post(`${server.url}/mcp`, toolCall(name, soundInput(operation, known)), {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      expect((await response.json()).result.structuredContent.code, name).toBe('forbidden');
+    }
+  }
+  expect(await project.events()).toEqual(before);
+});
 
 test('only an admin creates projects, and a project token sees its own alone', async () => {
   const project = await newProject(server);

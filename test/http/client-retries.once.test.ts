@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { connectMcp } from '../support/mcp.ts';
+import { freePort } from '../support/postgres-cluster.ts';
 import { inProject, newProject, refusal } from '../support/project.ts';
 import { startProxy } from '../support/proxy.ts';
 import { checkedClient, spawnServer, startServer } from '../support/server.ts';
@@ -39,4 +40,10 @@ test('a restart of the server is invisible to a stdio adapter and to a script', 
   await startServer({ storage: before.storage, port: Number(new URL(before.url).port) });
   await sending;
   expect(await project.inbox('Ann')).toHaveLength(2);
+});
+
+test('when the retries run out, the error has the key with which to repeat the write', async () => {
+  const client = checkedClient(`http://127.0.0.1:${await freePort()}`, { retrySeconds: 0.1 });
+  const { message, facts } = await refusal(client.ensure_project({ human_key: 'alpha' }), 'unavailable');
+  expect(message).toContain(`idempotency key "${facts.idempotency_key}"`);
 });

@@ -43,13 +43,15 @@ test('a refused call does not use up its key, and wait_seconds is no part of the
   expect(await project.file_reservation_paths({ ...wish, wait_seconds: 5 }, key)).toEqual(first);
 });
 
-test('replaying a grant or a claim that has ended gives lease_expired', async () => {
+test('replaying a grant, a renewal or a claim that has ended gives lease_expired', async () => {
   const project = await newProject(server, 'Ann');
   await project.create_task({ agent_name: 'Ann', subject: 'work' });
   await project.file_reservation_paths(wish, key);
   const claim = await project.claim_task({ agent_name: 'Ann' }, key);
   expect(await project.claim_task({ agent_name: 'Ann' }, key)).toEqual(claim);
-  await project.passTime(3601);
+  await project.renew_file_reservations({ agent_name: 'Ann' }, key);
+  await project.passTime(5400);
+  await refusal(project.renew_file_reservations({ agent_name: 'Ann' }, key), 'lease_expired');
   await refusal(project.file_reservation_paths(wish, key), 'lease_expired');
   await refusal(project.claim_task({ agent_name: 'Ann' }, key), 'lease_expired');
 });

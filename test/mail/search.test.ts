@@ -82,3 +82,13 @@ test('any query succeeds', async () => {
   };
   await fc.assert(fc.asyncProperty(fc.array(piece), succeeds), { seed: 7, numRuns: 60 });
 });
+
+test('a progress bar, and hundreds of alternatives, are searched like anything else', async () => {
+  const other = await newProject(server, 'Ann');
+  const subject = `${'🟩'.repeat(7)}🟥`;
+  await other.send('Ann', 'Ann', `${'🟩'.repeat(100)} 100%_done`, { subject });
+  for (const query of [subject, `${'no OR '.repeat(150)}done`, '%_']) {
+    expect((await other.search_messages({ query })).items).toMatchObject([{ subject }]);
+  }
+  expect((await other.search_messages({ query: '_%' })).items).toEqual([]);
+});

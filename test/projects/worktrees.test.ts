@@ -73,3 +73,21 @@ test('an absolute path is placed in a worktree or symlink that nobody has regist
   ]);
   expect(await project.held()).toEqual(['a.ts', 'b.ts', 'src/**/*.css']);
 });
+
+test('a relative path into a worktree inside the repository conflicts with the same file held from there', async () => {
+  const repository = newRepository();
+  const main = inProject(server, repository);
+  await main.register_agent({ name: 'Ann' });
+  await main.reserve('Ann', 'README.md');
+  const inner = inProject(server, addWorktree(repository, join(repository, '.claude/worktrees/w')));
+  await inner.register_agent({ name: 'Bob' });
+  await inner.reserve('Bob', 'src/a.ts');
+
+  for (const path of ['.claude/worktrees/w/src/a.ts', './.claude/worktrees/w/**/*.ts', '.claude/worktrees/w']) {
+    await refusal(main.reserve('Ann', path), 'reservation_conflict');
+  }
+  const { conflicts } = await main.check_file_reservations({
+    files: ['.claude/worktrees/w/src/a.ts', '.claude/worktrees/w2/src/a.ts'],
+  });
+  expect(conflicts).toMatchObject([{ path: 'src/a.ts' }]);
+});

@@ -117,3 +117,13 @@ test("a check names other agents' exclusive reservations, reads files literally,
   expect((await project.check_file_reservations({ files })).conflicts).toHaveLength(3);
   expect(await project.held('Bob')).toEqual(['lib']);
 });
+
+test('a huge conflict keeps every path, but not every holder and reason', async () => {
+  const project = await newProject(server, 'Ann');
+  await project.reserve('Ann', ['**', 'src', 'src/*.ts', '**/*.ts', '*/*'], { reason: 'x'.repeat(4000) });
+  const { conflicts } = await project.check_file_reservations({
+    files: Array.from({ length: 1000 }, (_, n) => `src/${n}.ts`),
+  });
+  const shapeOf = ({ holders }) => [holders.length, holders[0].reason.length];
+  expect([conflicts.length, shapeOf(conflicts[0]), shapeOf(conflicts[999])]).toEqual([1000, [5, 4000], [1, 100]]);
+});

@@ -140,3 +140,11 @@ test('an agent may decline a shutdown and accept it later, which frees what it h
   await team.register_agent({ name: 'Ann' });
   await refusal(acknowledge(), 'not_found');
 });
+
+test('whois shortens a very long open question, and says so', async () => {
+  const team = await newTeam();
+  await team.ask({ question: 'x'.repeat(100_000) });
+  expect((await team.whois({ agent_name: 'Ann' })).open_questions).toMatchObject([
+    { body_md: `${'x'.repeat(7999)}…`, truncated: true },
+  ]);
+});

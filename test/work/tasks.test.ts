@@ -223,3 +223,12 @@ test('a list shortens long texts and says so, and read_task gives them whole', a
   expect(short).toEqual(await team.task(2));
   expect(await team.task(1)).toMatchObject({ description, evidence: { description } });
 });
+
+test("a claim's dependencies are whole until they fill 4 MiB", async () => {
+  const large = Array(17).fill({ description: 'x'.repeat(250_000) });
+  const team = await newTeam(...large, { depends_on: large.map((_, n) => n + 1), ready_when: 'finished' });
+  for (const n of large.keys()) await team.update(n + 1, { status: 'cancelled' });
+  const { dependencies } = await team.claim('Ann');
+  expect(dependencies.map(({ description }) => description.length)).toEqual([...Array(16).fill(250_000), 300]);
+  expect(dependencies[16].truncated).toBe(true);
+});

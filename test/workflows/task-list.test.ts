@@ -70,6 +70,7 @@ test.each(transports)(
     const request = await leader('request_shutdown', { reason: 'End of day' });
     await mailFor(one, { kind: 'shutdown' });
     expect(await one('acknowledge_shutdown')).toMatchObject({ liveness: 'retired' });
+    await refusal(three('acknowledge_shutdown', { accepted: false }), 'invalid_input');
     expect(await three('acknowledge_shutdown', { accept: false, reason: 'Fixing the tests' })).toMatchObject({
       liveness: 'active',
     });

@@ -1,4 +1,4 @@
-import { AgentMailError, LIMITS, type Operation, operations } from '@agent-mail/protocol';
+import { AgentMailError, LIMITS, type Operation, operations, quote } from '@agent-mail/protocol';
 import { pause } from './pause.ts';
 import type { Transport } from './transport.ts';
 
@@ -10,6 +10,13 @@ const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 function isPassing(error: unknown): error is AgentMailError {
   return error instanceof AgentMailError && (error.code === 'unavailable' || error.code === 'rate_limited');
+}
+
+/** Any attempt may have been applied, and only the same key makes the caller's own next try safe. */
+function withKey(error: AgentMailError, key: string | false | undefined): AgentMailError {
+  if (!key) return error;
+  const detail = `${error.message} To repeat this write safely, use the idempotency key ${quote(key)}.`;
+  return new AgentMailError(error.code, detail, { ...error.facts, idempotency_key: key }, { cause: error.cause });
 }
 
 /**
@@ -32,7 +39,7 @@ export function withRetries(transport: Transport, seconds: number): Transport {
         if (!isPassing(error)) throw error;
         giveUpAt ??= performance.now() + seconds * 1000;
         const pauseMs = Number(error.facts.retry_after_seconds ?? 0) * 1000 + backoffMs * (0.5 + Math.random() / 2);
-        if (performance.now() + pauseMs > giveUpAt) throw error;
+        if (performance.now() + pauseMs > giveUpAt) throw withKey(error, effect === 'write' && keyed.idempotencyKey);
         await pause(pauseMs, options.signal);
         // What is left of a wait, since the host's patience does not start again.
         if (input.wait_seconds)

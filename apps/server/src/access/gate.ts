@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { noSuchRoute } from '../http/problems.ts';
 import type { Authenticator } from './authenticator.ts';
 import { Caller } from './caller.ts';
 import { refuseForeignRequest } from './local-only.ts';
@@ -13,12 +14,11 @@ declare module 'fastify' {
 export function addGate(app: FastifyInstance, authenticator: Authenticator | undefined): void {
   app.decorateRequest('caller');
   app.addHook('onRequest', async (request) => {
-    if (!authenticator) {
-      refuseForeignRequest(request);
-      request.caller = Caller.admin;
-    } else if (request.is404 || request.routeOptions.config.public) {
-      // A 401 on an unknown path would send MCP hosts off to look for OAuth.
-      request.caller = Caller.nobody;
-    } else request.caller = await authenticator.authenticate(request);
+    if (!authenticator) refuseForeignRequest(request);
+    // Not a 401, which would send MCP hosts off to look for OAuth, and at once, so that its body costs nothing.
+    if (request.is404) throw noSuchRoute(request);
+    if (!authenticator) request.caller = Caller.admin;
+    else if (request.routeOptions.config.public) request.caller = Caller.nobody;
+    else request.caller = await authenticator.authenticate(request);
   });
 }

@@ -43,7 +43,7 @@ export const registerAgent: OpenHandler<'register_agent'> = async (input, call) 
   await checkSupervisor(call, input);
   const { created, ...project } = await findOrCreateProject(call, input.project_key);
 
-  return call.enter(project).write(async (tx) => {
+  const registered = await call.enter(project).write(async (tx) => {
     const name = input.name ?? (await makeUpName(tx));
     const warnings = input.name ? [] : await forgottenNameWarnings(tx, input.task_description);
     const roster = await Roster.load(tx, project.id, input.supervisor ? [name, input.supervisor] : [name]);
@@ -60,4 +60,6 @@ export const registerAgent: OpenHandler<'register_agent'> = async (input, call) 
     tx.emit('agent.registered', agent.name, { first_time: !known, role: agent.role, supervisor: agent.supervisor });
     return { ...presentAgent(agent, call.staleSeconds), project_created: created, warnings };
   });
+  if (project.location.roots.length > 1) call.projects.forget();
+  return registered;
 };

@@ -14,7 +14,7 @@ import { addWebSockets, registerEventStream } from './event-stream.ts';
 import { registerInboxRoutes } from './inbox-routes.ts';
 import { acceptOnlyJson } from './json-body.ts';
 import { registerMcpRoutes } from './mcp-routes.ts';
-import { sendNotFound, sendProblem, sendRawProblem } from './problems.ts';
+import { noSuchRoute, sendProblem, sendRawProblem } from './problems.ts';
 import { registerRestRoutes } from './rest-routes.ts';
 
 export interface HttpSettings extends AuthSettings {
@@ -45,7 +45,7 @@ export async function buildApp(
   });
   acceptOnlyJson(app);
   app.setErrorHandler(sendProblem);
-  app.setNotFoundHandler(sendNotFound);
+  app.setNotFoundHandler((request, reply) => sendProblem(noSuchRoute(request), request, reply));
   await addWebSockets(app);
   addRequestLog(app);
   addGate(app, settings.auth ? new Authenticator(services.db, settings) : undefined);

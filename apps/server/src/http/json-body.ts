@@ -1,5 +1,5 @@
 import { AgentMailError, checkJsonDepth, LIMITS } from '@agent-mail/protocol';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 
 /** An MCP envelope, or a batch of them, lies this deep around a call's own arguments. */
 const ENVELOPE_DEPTH = 3;
@@ -20,9 +20,14 @@ function parse(bytes: Buffer): unknown {
 /** JSON is the only body. That also keeps out the forms that any web page may post. */
 export function acceptOnlyJson(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, bytes: Buffer) => {
-    const body = parse(bytes);
-    checkJsonDepth(body, LIMITS.jsonDepth + ENVELOPE_DEPTH);
-    return body;
-  });
+  app.addContentTypeParser(
+    'application/json',
+    { parseAs: 'buffer' },
+    async (request: FastifyRequest, bytes: Buffer) => {
+      request.reportBodySize?.(bytes.length);
+      const body = parse(bytes);
+      checkJsonDepth(body, LIMITS.jsonDepth + ENVELOPE_DEPTH);
+      return body;
+    },
+  );
 }

@@ -32,13 +32,9 @@ export function sendProblem(error: FastifyError | Error, request: FastifyRequest
   reply.code(refusal.status).type('application/problem+json').send(JSON.stringify(refusal.toProblem()));
 }
 
-export function sendNotFound(request: FastifyRequest, reply: FastifyReply): void {
-  const route = quote(`${request.method} ${request.url.split('?')[0]}`);
-  sendProblem(
-    new AgentMailError('not_found', `There is no route ${route}. /v1/openapi.json lists them; MCP is at /mcp.`),
-    request,
-    reply,
-  );
+export function noSuchRoute({ method, url }: FastifyRequest): AgentMailError {
+  const route = quote(`${method} ${url.split('?')[0]}`);
+  return new AgentMailError('not_found', `There is no route ${route}. /v1/openapi.json lists them; MCP is at /mcp.`);
 }
 
 /** For what is too broken to become a request: there is only the socket to write to. */

@@ -1,4 +1,4 @@
-import type { Progress } from '@agent-mail/protocol';
+import { type Progress, shorten } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { presentAgent } from '../agents/liveness.ts';
 import { requireAgent } from '../agents/roster.ts';
@@ -10,6 +10,7 @@ import { presentTask, selectOwnedBy } from '../tasks/queries.ts';
 import { progress } from './tables.ts';
 
 const PROGRESS_SHOWN = 500;
+const QUESTION_LENGTH = 8000;
 
 export const whois: Handler<'whois'> = async (input, { db, project, caller, staleSeconds }) => {
   const agent = await requireAgent(db, project.id, input.agent_name);
@@ -17,7 +18,7 @@ export const whois: Handler<'whois'> = async (input, { db, project, caller, stal
     selectHeldBy(db, project.id, agent.name),
     selectOwnedBy(db, project.id, agent.name),
     selectOpenQuestions(db, project.id, {
-      body: sql`m.body_md`,
+      body: sql`left(m.body_md, ${QUESTION_LENGTH + 2})`,
       where: sql`(q.asker = ${agent.name} or ${agent.name} = any(m."to"))`,
     }),
     db.query<Progress>(sql`
@@ -35,7 +36,14 @@ export const whois: Handler<'whois'> = async (input, { db, project, caller, stal
       ...presentTask(task),
       claim_token: (caller.mayActAs(agent.name) && task.claim_token) || undefined,
     })),
-    open_questions: questions.map(({ hil: _hil, ...message }) => ({ ...message, question_id: message.id })),
+    open_questions: questions.map(({ hil: _hil, ...message }) => ({
+      ...message,
+      question_id: message.id,
+      ...(message.body_md.length > QUESTION_LENGTH && {
+        body_md: shorten(message.body_md, QUESTION_LENGTH),
+        truncated: true,
+      }),
+    })),
     progress: latest.reverse(),
     longest_gap_seconds: gap,
   };

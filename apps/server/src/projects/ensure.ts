@@ -15,10 +15,10 @@ const LOCK_NAMES = sql`select pg_advisory_xact_lock(hashtext('agent_mail.project
 
 const distinct = (keys: string[]) => [...new Map(keys.map((key) => [nameOf(key), key])).values()];
 
-function takenRoot(root: string, owner: Project): AgentMailError {
+function takenRoot(root: string): AgentMailError {
   return new AgentMailError(
     'invalid_input',
-    `The root ${quote(root)} belongs to the project ${quote(owner.slug)}, and projects never merge. Leave it out, or use that project.`,
+    `The root ${quote(root)} belongs to another project, and projects never merge. Leave it out, or use it as the key.`,
   );
 }
 
@@ -42,7 +42,7 @@ async function create(transaction: Transaction, services: Services, location: Lo
   const [winnerOfRace] = (await findProjects(transaction, location.roots)).values();
   if (winnerOfRace) return { project: winnerOfRace, created: false };
   const [taken] = await findProjects(transaction, askedRoots);
-  if (taken) throw takenRoot(...taken);
+  if (taken) throw takenRoot(taken[0]);
 
   const [key = '', ...roots] = distinct([...location.roots, ...askedRoots]);
   const slug = await freeSlug(transaction, key);
@@ -79,7 +79,7 @@ export async function joinRoots(tx: ProjectWrite, ref: ProjectRef, askedRoots: s
 
   const [, owners] = await Promise.all([tx.query(LOCK_NAMES), findProjects(tx, unknown)]);
   const taken = [...owners].find(([root, owner]) => owner.id !== ref.id && askedRoots.includes(root));
-  if (taken) throw takenRoot(...taken);
+  if (taken) throw takenRoot(taken[0]);
   const roots = unknown.filter((root) => !owners.has(root));
   if (roots.length > 0) {
     addNames(tx, roots);

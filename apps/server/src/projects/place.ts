@@ -1,62 +1,57 @@
-import { findCheckout, listWorktrees, realPath } from '@agent-mail/checkout';
+import { realPath } from '@agent-mail/checkout';
 import { cleanFile, cleanPatterns, type FilePath, PathError, type Pattern, type Place } from '@agent-mail/paths';
 import { AgentMailError } from '@agent-mail/protocol';
 import type { Call } from '../call.ts';
 import { isDirectory } from './keys.ts';
-import { loadProject } from './queries.ts';
+import { currentRoots, nestedRoots, recentRoots } from './roots.ts';
 
 /** Each costs a look at the disk. Past this many, a path through an unknown symlink is simply outside. */
 const MOST_SYMLINKS_FOLLOWED = 1000;
+/** At the start, or at the start of a brace alternative. */
+const ABSOLUTE = /(^|[{,])\s*([A-Za-z]:)?[/\\]/;
 
 const slashed = (path: string) => path.trim().replaceAll('\\', '/');
+const isUnder = (folder: string, path: string) => `${path}/`.startsWith(`${folder}/`);
 
-/** Every directory that holds the project's code, with worktrees that nobody has registered from. */
-async function currentRoots({ db, project, projects }: Call): Promise<string[]> {
-  // Not the cached record: a missing root could make one file pass for two.
-  const { human_key, roots } = (await loadProject(db, project.id)) ?? project.record;
-  const known = [human_key, ...roots, ...project.location.roots].filter(isDirectory);
-  if (!projects.readsDisk) return known;
-  const worktrees = [human_key, ...project.location.roots].filter(isDirectory).map(async (root) => {
-    const checkout = await findCheckout(root);
-    return checkout?.subfolder === '' ? listWorktrees(checkout) : [];
-  });
-  return [...new Set([...known, ...(await Promise.all(worktrees)).flat()])];
-}
-
-async function placePaths(call: Call, paths: string[]): Promise<{ place: Place; paths: string[] }> {
-  const { record, location } = call.project;
-  // A relative path needs the roots only to climb out of the project and back in.
-  if (!paths.some((path) => /(^|[{,])\s*([A-Za-z]:)?[/\\]/.test(path))) {
-    return { place: { roots: [record.human_key].filter(isDirectory), subfolder: location.subfolder }, paths };
-  }
-  const roots = await currentRoots(call);
+function throughSymlinks(paths: string[], roots: string[]): Promise<string[]> {
   let followed = 0;
-  const throughSymlinks = async (path: string) => {
-    const outside = isDirectory(slashed(path)) && !roots.some((root) => `${slashed(path)}/`.startsWith(`${root}/`));
-    if (!outside || !call.projects.readsDisk || ++followed > MOST_SYMLINKS_FOLLOWED) return path;
+  const resolve = async (path: string) => {
+    const outside = isDirectory(slashed(path)) && !roots.some((root) => isUnder(root, slashed(path)));
+    if (!outside || ++followed > MOST_SYMLINKS_FOLLOWED) return path;
     const real = await realPath(path);
-    const inside = roots.some((root) => `${real}/`.startsWith(`${root}/`));
-    return inside ? real + (path.endsWith('/') ? '/' : '') : path;
+    return roots.some((root) => isUnder(root, real)) ? real + (path.endsWith('/') ? '/' : '') : path;
   };
-  return { place: { roots, subfolder: location.subfolder }, paths: await Promise.all(paths.map(throughSymlinks)) };
+  return Promise.all(paths.map(resolve));
 }
 
-function refusingBadPaths<Result>(clean: () => Result): Result {
+async function fromProjectRoot<Cleaned extends { text: string }>(
+  call: Call,
+  inputs: string[],
+  clean: (paths: string[], place: Place) => Cleaned[],
+): Promise<Cleaned[]> {
+  const hasAbsolute = inputs.some((path) => ABSOLUTE.test(path));
+  const roots = await (hasAbsolute ? currentRoots(call) : recentRoots(call));
+  const paths = hasAbsolute && call.projects.readsDisk ? await throughSymlinks(inputs, roots) : inputs;
+  const nested = [...nestedRoots(roots)];
+
+  // A relative path into a worktree inside the repository names the same file as it does from that worktree.
+  const outOfNestedRoot = (cleaned: Cleaned) => {
+    const [folder, root] = nested.find(([prefix]) => isUnder(prefix, cleaned.text)) ?? [];
+    return folder === undefined ? [cleaned] : clean([root + cleaned.text.slice(folder.length)], { roots });
+  };
   try {
-    return clean();
+    return clean(paths, { roots, subfolder: call.project.location.subfolder }).flatMap(outOfNestedRoot);
   } catch (error) {
     throw error instanceof PathError ? new AgentMailError(error.code, error.message) : error;
   }
 }
 
 /** The caller's patterns, from the project's root. */
-export async function patternsIn(call: Call, inputs: string[]): Promise<Pattern[]> {
-  const { place, paths } = await placePaths(call, inputs);
-  return refusingBadPaths(() => cleanPatterns(paths, place));
+export function patternsIn(call: Call, inputs: string[]): Promise<Pattern[]> {
+  return fromProjectRoot(call, inputs, cleanPatterns);
 }
 
 /** The caller's file names, from the project's root. */
-export async function filesIn(call: Call, inputs: string[]): Promise<FilePath[]> {
-  const { place, paths } = await placePaths(call, inputs);
-  return refusingBadPaths(() => paths.map((path) => cleanFile(path, place)));
+export function filesIn(call: Call, inputs: string[]): Promise<FilePath[]> {
+  return fromProjectRoot(call, inputs, (paths, place) => paths.map((path) => cleanFile(path, place)));
 }

@@ -9,6 +9,9 @@ import type { ReservationRow } from './tables.ts';
 
 /** `**` may meet ten thousand reservations; this many say enough. */
 const MOST_HOLDERS = 50;
+/** Past this many in one answer, each further path gets one holder, with its reason cut short. */
+const HOLDERS_IN_FULL = 500;
+const SHORT_REASON = 100;
 
 /** Ordinary calls need milliseconds. Contrived patterns could hold the lock and the event loop for minutes. */
 export const COMPARING_BUDGET_MS = 2000;
@@ -36,7 +39,9 @@ export function findClashes<Wanted extends { text: string; anchor: string }>(
 ): Clash[] {
   const index = new AnchorIndex(held.map((row) => [row.anchor, row] as [string, ReservationRow]));
   const deadline = performance.now() + COMPARING_BUDGET_MS;
+  let listed = 0;
   return wanted.flatMap((one) => {
+    const inFull = listed < HOLDERS_IN_FULL;
     const holders: Clash['holders'] = [];
     for (const row of index.candidates(one.anchor).sort((a, b) => a.id - b.id)) {
       if (performance.now() > deadline) {
@@ -46,8 +51,11 @@ export function findClashes<Wanted extends { text: string; anchor: string }>(
         );
       }
       const example = exampleOf(one, patternOf(row.path_pattern));
-      if (example !== undefined && holders.push({ row, example }) === MOST_HOLDERS) break;
+      if (example === undefined) continue;
+      holders.push({ row: inFull ? row : { ...row, reason: shorten(row.reason, SHORT_REASON) }, example });
+      if (!inFull || holders.length === MOST_HOLDERS) break;
     }
+    listed += holders.length;
     return holders.length > 0 ? [{ path: one.text, holders }] : [];
   });
 }

@@ -6,7 +6,7 @@ import type { ProjectWrite } from '../events/project-write.ts';
 import { patternsIn } from '../projects/place.ts';
 import { endReservations, eventFacts } from './ending.ts';
 import { saveTerms } from './grant.ts';
-import { presentReservation, selectHeldBy } from './queries.ts';
+import { checkStillHeld, presentReservation, selectHeldBy } from './queries.ts';
 import type { ReservationRow } from './tables.ts';
 
 type Filter = Pick<ValidInput<'release_file_reservations'>, 'agent_name' | 'paths' | 'file_reservation_ids'>;
@@ -68,16 +68,20 @@ export const releaseReservations: Handler<'release_file_reservations'> = async (
 
 export const renewReservations: Handler<'renew_file_reservations'> = async (input, call) => {
   const choose = await chooser(call, input);
-  return call.write(async (tx) => {
-    const { chosen, warnings } = await choose(tx);
-    const latest = addSeconds(tx.now, LIMITS.leaseSeconds);
-    const renewed = chosen.map((row) => {
-      const extended = addSeconds(row.expires_ts, input.extend_seconds);
-      return { ...row, expires_ts: earlierOf(extended, latest) };
-    });
-    if (renewed.some((row) => row.expires_ts === latest)) warnings.push('A reservation ends at most 7 days from now.');
-    saveTerms(tx, renewed);
-    for (const row of renewed) tx.emit('reservation.renewed', row.agent_name, eventFacts(row));
-    return { renewed: renewed.length, file_reservations: renewed.map(presentReservation), warnings };
-  });
+  return call.write(
+    async (tx) => {
+      const { chosen, warnings } = await choose(tx);
+      const latest = addSeconds(tx.now, LIMITS.leaseSeconds);
+      const renewed = chosen.map((row) => {
+        const extended = addSeconds(row.expires_ts, input.extend_seconds);
+        return { ...row, expires_ts: earlierOf(extended, latest) };
+      });
+      if (renewed.some((row) => row.expires_ts === latest))
+        warnings.push('A reservation ends at most 7 days from now.');
+      saveTerms(tx, renewed);
+      for (const row of renewed) tx.emit('reservation.renewed', row.agent_name, eventFacts(row));
+      return { renewed: renewed.length, file_reservations: renewed.map(presentReservation), warnings };
+    },
+    (tx, { file_reservations }) => checkStillHeld(tx, file_reservations),
+  );
 };

@@ -1,8 +1,9 @@
 import { anchorPrefixes } from '@agent-mail/paths';
-import type { Instant, Reservation } from '@agent-mail/protocol';
+import { AgentMailError, type Instant, type Reservation } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import type { Session } from '../db/session.ts';
-import { texts } from '../db/sql.ts';
+import { integers, texts } from '../db/sql.ts';
+import type { ProjectWrite } from '../events/project-write.ts';
 import { type ReservationRow, reservations } from './tables.ts';
 
 /** Past this many anchors it is quicker to read all of a project's rows than to look each up. */
@@ -58,4 +59,17 @@ export function selectHeldBy(session: Session, projectId: number, agentName: str
     select * from (
       select * from ${reservations} where project_id = ${projectId} and agent_name = ${agentName} and released_ts is null offset 0
     ) unreleased where expires_ts > ${timeOr(now)} order by id`);
+}
+
+/** For the replay of a call that said these were held: it must not say so again once any has ended or become shared. */
+export async function checkStillHeld(tx: ProjectWrite, told: Reservation[]): Promise<void> {
+  const live = await tx.query<{ id: number; exclusive: boolean }>(sql`
+    select id, exclusive from ${reservations}
+    where id = any(${integers(told.map(({ id }) => id))}) and released_ts is null and expires_ts > ${tx.now}`);
+  const modes = new Map(live.map(({ id, exclusive }) => [id, exclusive]));
+  if (told.every(({ id, exclusive }) => modes.has(id) && (modes.get(id) || !exclusive))) return;
+  throw new AgentMailError(
+    'lease_expired',
+    'A reservation of the first call with this idempotency key has ended. Reserve again with a new key.',
+  );
 }

@@ -1,16 +1,7 @@
 import type { Pattern } from '@agent-mail/paths';
-import {
-  AgentMailError,
-  addSeconds,
-  type Output,
-  type ProjectEvent,
-  storable,
-  type ValidInput,
-} from '@agent-mail/protocol';
-import { sql } from 'drizzle-orm';
+import { addSeconds, type Output, type ProjectEvent, storable, type ValidInput } from '@agent-mail/protocol';
 import { requireWorkingAgent } from '../agents/roster.ts';
 import type { Call, Handler } from '../call.ts';
-import { integers } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { patternsIn } from '../projects/place.ts';
 import { clashesWith, conflictError, toConflicts } from './conflicts.ts';
@@ -18,8 +9,7 @@ import { settleExpiries } from './ending.ts';
 import { distinctPatterns, grant } from './grant.ts';
 import { findHandovers } from './handovers.ts';
 import { stateInterest } from './interests.ts';
-import { presentReservation, selectLiveNear } from './queries.ts';
-import { reservations } from './tables.ts';
+import { checkStillHeld, presentReservation, selectLiveNear } from './queries.ts';
 
 type Request = ValidInput<'file_reservation_paths'>;
 type Outcome = Output<'file_reservation_paths'>;
@@ -69,18 +59,6 @@ async function tryToReserve(
   return { granted: granted.map(presentReservation), conflicts: [], handovers };
 }
 
-async function checkStillHeld(tx: ProjectWrite, { granted }: Outcome): Promise<void> {
-  const live = await tx.query<{ id: number; exclusive: boolean }>(sql`
-    select id, exclusive from ${reservations}
-    where id = any(${integers(granted.map(({ id }) => id))}) and released_ts is null and expires_ts > ${tx.now}`);
-  const modes = new Map(live.map(({ id, exclusive }) => [id, exclusive]));
-  if (granted.every(({ id, exclusive }) => modes.has(id) && (modes.get(id) || !exclusive))) return;
-  throw new AgentMailError(
-    'lease_expired',
-    'The reservation made with this idempotency key has ended. Reserve again with a new key.',
-  );
-}
-
 export const reservePaths: Handler<'file_reservation_paths'> = async (input, call) => {
   const patterns = await patternsIn(call, input.paths);
   const deadline = performance.now() + input.wait_seconds * 1000;
@@ -90,7 +68,10 @@ export const reservePaths: Handler<'file_reservation_paths'> = async (input, cal
     seconds: input.wait_seconds,
     wakesOn: mayFreeFiles,
     attempt: (isLast) =>
-      call.write((tx) => tryToReserve(tx, call, input, patterns, isLast ? 0 : secondsLeft()), checkStillHeld),
+      call.write(
+        (tx) => tryToReserve(tx, call, input, patterns, isLast ? 0 : secondsLeft()),
+        (tx, { granted }) => checkStillHeld(tx, granted),
+      ),
     satisfied: ({ conflicts }) => conflicts.length === 0,
   });
   if (outcome.conflicts.length === 0) return outcome;

@@ -12,9 +12,10 @@ import { findHandovers } from '../reservations/handovers.ts';
 import { presentReservation, selectLiveNear } from '../reservations/queries.ts';
 import { mayFreeFiles } from '../reservations/reserve.ts';
 import type { ReservationRow } from '../reservations/tables.ts';
+import { selectDependencies } from './abridged.ts';
 import { blockedError } from './dependencies.ts';
 import { leaseEnd, renewLeases, selectTaskFiles, settleLeases } from './leases.ts';
-import { presentTask, requireTask, saveTask, selectOwnedBy, selectTasks } from './queries.ts';
+import { presentTask, requireTask, saveTask, selectOwnedBy } from './queries.ts';
 import { claims, type TaskRow, tasks } from './tables.ts';
 
 type Request = ValidInput<'claim_task'>;
@@ -48,7 +49,7 @@ async function selectLiveFor(tx: ProjectWrite, candidates: Candidate[]): Promise
 async function present(tx: ProjectWrite, agent: AgentRow, task: TaskRow, resumed: boolean): Promise<Claimed> {
   const [files, dependencies, handovers] = await Promise.all([
     selectTaskFiles(tx, task),
-    selectTasks(tx, tx.projectId, task.depends_on),
+    selectDependencies(tx, tx.projectId, task.depends_on),
     findHandovers(tx, wishFor(agent, task)),
   ]);
   return {
@@ -56,7 +57,7 @@ async function present(tx: ProjectWrite, agent: AgentRow, task: TaskRow, resumed
     claim_token: task.claim_token,
     resumed,
     granted: files.map(presentReservation),
-    dependencies: dependencies.map(presentTask),
+    dependencies,
     handovers,
   };
 }

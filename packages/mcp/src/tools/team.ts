@@ -14,6 +14,9 @@ export const teamParticulars: ParticularsByOperation = {
 
   request_shutdown: { narrowedBy: ['to'] },
 
+  // Accepting is the default, so a misspelt refusal would retire the agent.
+  acknowledge_shutdown: { narrowedBy: ['accept'] },
+
   read_events: {
     async run(input, call) {
       const page = await invoke('read_events', input, call);

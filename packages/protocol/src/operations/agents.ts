@@ -53,7 +53,9 @@ export const agentOperations = {
     output: Agent.extend({
       reservations: z.array(Reservation),
       tasks: z.array(Task.extend({ claim_token: z.string().optional() })),
-      open_questions: z.array(Message.extend({ question_id: z.int() })).describe('Asked by the agent, or of it'),
+      open_questions: z
+        .array(Message.extend({ question_id: z.int(), truncated: z.boolean().optional() }))
+        .describe('Asked by the agent, or of it'),
       progress: z.array(Progress).describe('The latest 500 entries, oldest first'),
       longest_gap_seconds: z.number().nullable(),
     }),

@@ -1,8 +1,9 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Message } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import type { Handler } from '../../call.ts';
 import type { Session } from '../../db/session.ts';
-import { integers, json, pinned, texts } from '../../db/sql.ts';
+import { andIf, integers, pinned, texts } from '../../db/sql.ts';
 import { headerOf, selectMessagePage } from '../messages.ts';
 import { messages } from '../tables.ts';
 import { parseQuery, type Query, type Term } from './query.ts';
@@ -11,20 +12,26 @@ import { snippetOf } from './snippet.ts';
 /** A common word fills its page from this many of the newest messages, and is never looked up in the index. */
 const RECENT = 1000;
 
-/** Matches when no term fails. The terms travel as one parameter, so any query shares one prepared statement. */
-function matchesAll(terms: SQL): SQL {
-  return sql`not exists (
-    select from json_to_recordset(${terms}) t(negated boolean, needles text[], literal text)
-    where t.negated = coalesce(strpos(subject, t.literal) + strpos(body_md, t.literal) > 0,
-      not exists (select from unnest(t.needles) needle where strpos(words, needle) = 0)))`;
-}
+const containing = (text: string) => `%${text.replace(/[\\%_]/g, '\\$&')}%`;
 
-function needlesOf({ negated, entries, phrase, literal }: Term) {
-  return { negated, literal, needles: [...entries.map((entry) => ` ${entry} `), ...(phrase ? [phrase] : [])] };
+/** The terms travel as lists, so that any query shares one prepared statement. */
+function matchesAll(terms: Term[]): SQL {
+  const [wanted, unwanted] = [terms.filter(({ negated }) => !negated), terms.filter(({ negated }) => negated)];
+  const needlesOf = ({ entries, phrase }: Term) => [
+    ...(phrase ? [phrase] : []),
+    ...entries.map((entry) => ` ${entry} `),
+  ];
+  const literalsOf = (some: Term[]) => some.flatMap(({ literal }) => literal ?? []);
+  const patterns = (needles: string[]) => texts([...new Set(needles)].map(containing));
+  const text = sql`subject || ' ' || body_md`;
+  const hasLiterals = literalsOf(terms).length > 0;
+  return sql`words like all(${patterns(wanted.flatMap(needlesOf))})
+    and not words like any(${patterns(unwanted.flatMap((term) => needlesOf(term).slice(0, 1)))})
+    ${andIf(hasLiterals, sql`${text} like all(${patterns(literalsOf(wanted))}) and not ${text} like any(${patterns(literalsOf(unwanted))})`)}`;
 }
 
 async function findIds(session: Session, projectId: number, terms: Term[], beforeId: number, limit: number) {
-  const matches = matchesAll(json(terms.map(needlesOf)));
+  const matches = matchesAll(terms);
   const recent = await session.query<{ id: number }>(sql`
     select id from (
       select project_id, id, words, subject, body_md from ${messages}
@@ -48,6 +55,8 @@ async function newestMatches(session: Session, projectId: number, query: Query, 
   const ids = new Set<number>();
   for (const group of query.groups.length > 0 ? query.groups : [[]]) {
     for (const { id } of await findIds(session, projectId, [...query.filters, ...group], beforeId, limit)) ids.add(id);
+    // The embedded engine never yields by itself, and a query may have hundreds of alternatives.
+    if (query.groups.length > 1) await nextTurn();
   }
   return [...ids].sort((a, b) => b - a).slice(0, limit);
 }

@@ -18,10 +18,12 @@ const SOURCE_EXTENSION =
 
 function asFile(word: string): string | undefined {
   if (word.length > 300 || word.includes('://')) return undefined;
+  // The lookbehinds start each run only at its beginning, which keeps the matching linear.
   const path = word
     .replace(/^(?:[(<]|\*\*(?!\/))+/, '')
-    .replace(/(?:[.,:;!?)>]|(?<!\/)\*\*)+$/, '')
-    .replace(/(?::\d+)+$/, '');
+    .replace(/(?<![.,:;!?)>])[.,:;!?)>]+$/, '')
+    .replace(/(?<![/*])\*\*$/, '')
+    .replace(/(?::\d{1,9}){1,2}$/, '');
   const hasFolder = path.includes('/') && /(?:\.[A-Za-z]\w{0,9}|\/\*{0,2})$/.test(path) && /[A-Za-z]/.test(path);
   return hasFolder || (SOURCE_EXTENSION.test(path) && /^[\w.@+-]+$/.test(path)) ? path : undefined;
 }
@@ -44,10 +46,10 @@ export function outlineOf(markdown: string): Outline {
 
     const [, mark, text] = (RULE.test(line) ? null : BULLET.exec(line)) ?? [];
     const wraps: boolean = inBullet && text === undefined && /^\s+\S/.test(line);
-    if (wraps) outline.points.push(shorten(`${outline.points.pop()} ${line.trim()}`, POINT_LENGTH));
+    if (wraps) outline.points.push(`${outline.points.pop()} ${line.trim()}`);
     else if (text && mark) outline.checkboxes.push({ text: shorten(text.trim(), POINT_LENGTH), done: mark !== ' ' });
-    else if (text || HEADING.test(line)) outline.points.push(shorten((text ?? line).trim(), POINT_LENGTH));
+    else if (text || HEADING.test(line)) outline.points.push((text ?? line).trim());
     inBullet = wraps || (text !== undefined && !mark);
   }
-  return outline;
+  return { ...outline, points: outline.points.map((point) => shorten(point, POINT_LENGTH)) };
 }
