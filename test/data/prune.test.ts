@@ -71,6 +71,22 @@ test('finished tasks go, but not the failed, the newest or those that another ta
   expect((await create([])).task.id).toBe(9);
 });
 
+test('a chain of finished tasks that spans several batches goes whole', async () => {
+  const project = await newProject(server, 'Ann');
+  const { id } = await project.read_project();
+  // Each depends on a later one, which goes first.
+  await query(
+    server,
+    `
+    insert into agent_mail.tasks (project_id, id, subject, description, status, ready, creator, pinned, depends_on,
+      ready_when, paths, attempt, max_attempts, created_ts, updated_ts)
+    select ${id}, n, '', '', 'completed', false, 'Ann', false, case when n < 1200 then array[n + 1] else '{}' end,
+      'completed', '{}', 1, 3, '2020-01-01', '2020-01-01' from generate_series(1, 1201) n`,
+  );
+  expect((await project.prune_history({ before: '2021-01-01' })).pruned.tasks).toBe(1200);
+  expect((await project.list_tasks()).items).toMatchObject([{ id: 1201 }]);
+});
+
 test('a pruned cursor is cursor_expired, also after a restore, and 0 starts at what is kept', async () => {
   const project = await newProject(server, 'Ann', 'Bob');
   const { cursor } = await project.project_status();

@@ -3,7 +3,7 @@ import { AgentMailError } from '@agent-mail/protocol';
 import type { Call } from '../call.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 
-const FIRST_BATCH = 100;
+const SMALLEST_BATCH = 100;
 const LARGEST_BATCH = 5000;
 /** About how long a batch keeps the project's other writers waiting. */
 const BATCH_MS = 100;
@@ -17,9 +17,10 @@ const PAUSE_MS = 5;
 export async function removeInBatches(
   { writer, feed, project }: Call,
   remove: (tx: ProjectWrite, limit: number) => Promise<number>,
+  smallest = SMALLEST_BATCH,
 ): Promise<number> {
   let total = 0;
-  for (let limit = FIRST_BATCH; ; ) {
+  for (let limit = smallest; ; ) {
     if (feed.stopping)
       throw new AgentMailError('unavailable', 'The server is stopping with part of this done. Repeat it for the rest.');
     const { removed, ms } = await writer.write(project.id, async (tx) => {
@@ -28,7 +29,7 @@ export async function removeInBatches(
     });
     total += removed;
     if (removed < limit) return total;
-    limit = Math.min(Math.ceil(limit * Math.min(BATCH_MS / ms, 2)), LARGEST_BATCH);
+    limit = Math.max(smallest, Math.min(Math.ceil(limit * Math.min(BATCH_MS / ms, 2)), LARGEST_BATCH));
     await delay(PAUSE_MS);
   }
 }

@@ -7,7 +7,7 @@ import type { History } from './history.ts';
 
 /** Read or not, a message goes, unless it is a question or a shutdown request that still awaits its answer. */
 export const oldMessages: History = {
-  old: (projectId, before) => sql`
+  old: (projectId, before, limit) => sql`
     select id, thread_id from ${messages} m
     where project_id = ${projectId} and created_ts < ${before} and case kind
       when 'question' then not exists(select from ${questions} where message_id = m.id and status = 'open')
@@ -15,7 +15,7 @@ export const oldMessages: History = {
         select from ${deliveries} d join ${agents} a on a.id = d.agent_id
         where d.message_id = m.id and d.accepted is null and a.retired_ts is null)
       else true end
-    order by created_ts`,
+    order by created_ts limit ${limit}`,
 
   async remove(tx, batch) {
     const rows = await tx.query<{ id: number; thread_id: string }>(batch);

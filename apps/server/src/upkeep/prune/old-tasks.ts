@@ -8,14 +8,16 @@ import type { History } from './history.ts';
  * The newest stays too, since the next task's id is counted from it.
  */
 export const oldTasks: History = {
-  old: (projectId, before) => sql`
+  smallestBatch: 1000,
+
+  old: (projectId, before, limit) => sql`
     with recursive kept as (
       select id from ${tasks}
       where project_id = ${projectId} and (status not in ('completed', 'cancelled') or updated_ts >= ${before}
         or id = (select max(id) from ${tasks} where project_id = ${projectId}))
       union
       select unnest(t.depends_on) from kept join ${tasks} t on t.project_id = ${projectId} and t.id = kept.id)
-    select id from ${tasks} where project_id = ${projectId} except select id from kept order by id desc`,
+    select id from ${tasks} where project_id = ${projectId} except select id from kept order by id desc limit ${limit}`,
 
   async remove(tx, batch) {
     const ids = (await tx.query<{ id: number }>(batch)).map(({ id }) => id);

@@ -12,22 +12,24 @@ import { oldMessages } from './old-messages.ts';
 import { oldTasks } from './old-tasks.ts';
 
 const endedReservations: History = {
-  old: (projectId, before) =>
-    sql`select ctid from ${reservations} where project_id = ${projectId} and released_ts < ${before} order by id`,
+  old: (projectId, before, limit) => sql`
+    select ctid from ${reservations}
+    where project_id = ${projectId} and released_ts < ${before} order by id limit ${limit}`,
   remove: removePlainRows(reservations),
 };
 
 const oldProgress: History = {
-  old: (projectId, before) => sql`
+  old: (projectId, before, limit) => sql`
     select ctid from ${progress}
-    where agent_id in (select id from ${agents} where project_id = ${projectId}) and ts < ${before}`,
+    where agent_id in (select id from ${agents} where project_id = ${projectId}) and ts < ${before} limit ${limit}`,
   remove: removePlainRows(progress),
 };
 
 /** Times rise with cursors, so the old events are the log's first, and one cursor marks how far it is pruned. */
 const oldEvents: History = {
-  old: (projectId, before) =>
-    sql`select cursor from ${events} where project_id = ${projectId} and ts < ${before} order by cursor`,
+  old: (projectId, before, limit) => sql`
+    select cursor from (select cursor, ts from ${events} where project_id = ${projectId} order by cursor limit ${limit}) e
+    where ts < ${before} order by cursor`,
 
   async remove(tx, batch) {
     const rows = await tx.query<{ cursor: number }>(batch);
@@ -52,14 +54,14 @@ async function countEach(count: (history: History) => Promise<number>): Promise<
 
 /** The project is sound after every batch, so a prune that is cut off only has to be repeated. */
 export function removeHistory(call: Call, before: Instant): Promise<HistoryCounts> {
-  return countEach(({ old, remove }) =>
-    removeInBatches(call, (tx, limit) => remove(tx, sql`${old(tx.projectId, before)} limit ${limit}`)),
+  return countEach(({ old, remove, smallestBatch }) =>
+    removeInBatches(call, (tx, limit) => remove(tx, old(tx.projectId, before, limit)), smallestBatch),
   );
 }
 
 function countHistory({ db, project }: Call, before: Instant): Promise<HistoryCounts> {
   return countEach(async ({ old }) => {
-    const counting = sql`select count(*) from (${old(project.id, before)}) old`;
+    const counting = sql`select count(*) from (${old(project.id, before, null)}) old`;
     return (await one(db.transaction((tx) => tx.query<{ count: number }>(counting), 'patient'))).count;
   });
 }
