@@ -48,10 +48,19 @@ export const COLUMN_PARSERS: Record<number, (text: string) => unknown> = {
 /** SQLSTATEs that blame the connection, a resource, a timeout or an operator, and not the statement. */
 export const PASSING_FAILURE = /^(08|28|3D|40|53|57|58|55P03|25P03|25006)/;
 
+const DISK_FULL = '53100';
+
+function whatHappened(cause: unknown): string {
+  const { code, message = '' } = (cause ?? {}) as { code?: string; message?: string };
+  return code === DISK_FULL || /no space left|quota exceeded/i.test(message)
+    ? "The database's disk is full. Free some space on it and try again"
+    : 'The database did not complete the call. Try again shortly';
+}
+
 export function databaseAway(cause: unknown): AgentMailError {
   return new AgentMailError(
     'unavailable',
-    'The database did not complete the call. Try again shortly; a write may have been applied, so repeat it with the same idempotency key.',
+    `${whatHappened(cause)}; a write may have been applied, so repeat it with the same idempotency key.`,
     {},
     { cause },
   );

@@ -1,23 +1,28 @@
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
+import type { Log } from '../../log.ts';
 import { reasonOf, StartupError } from '../../startup-error.ts';
-import { SyncedFs, syncPath, syncTree } from './synced-fs.ts';
+import { Backend } from './backend.ts';
+import { Supervisor } from './supervisor.ts';
+import { syncPath, syncTree } from './synced-fs.ts';
 
 /** The Postgres inside the pinned PGlite. Another major cannot open its folders. */
 const POSTGRES_MAJOR = '19';
 
-const SETTINGS = [
-  'fsync=on',
-  // Emscripten's fdatasync does nothing, and offers no hook.
-  'wal_sync_method=fsync',
-  'shared_buffers=32MB',
-  'max_wal_size=256MB',
-];
-const START_PARAMS = [
-  ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
-  ...SETTINGS.flatMap((setting) => ['-c', setting]),
-];
+/** Emscripten throws a bare object, with WASI's number for the error. */
+const FILE_ERRORS: Record<number, string> = {
+  2: 'Permission denied',
+  19: 'Disk quota exceeded',
+  29: 'Input/output error',
+  51: 'No space left on device',
+  69: 'Read-only file system',
+};
+
+function fileErrorOf(error: unknown): string | undefined {
+  const { name, errno = 0 } = (error ?? {}) as { name?: string; errno?: number };
+  return name === 'ErrnoError' ? (FILE_ERRORS[errno] ?? `WASI error ${errno}`) : undefined;
+}
 
 /** Builds the cluster aside and renames it into place, so that a first start may be killed at any point. */
 async function createCluster(folder: string, cluster: string): Promise<void> {
@@ -30,7 +35,7 @@ async function createCluster(folder: string, cluster: string): Promise<void> {
 }
 
 /** Opens the Postgres cluster in a locked data folder, and creates it on the first start. */
-export async function openCluster(folder: string, onFirstStart: () => void): Promise<PGlite> {
+export async function openCluster(folder: string, log: Log, onFirstStart: () => void): Promise<Supervisor> {
   const cluster = join(folder, 'pgdata');
   try {
     if (!existsSync(cluster)) {
@@ -41,10 +46,10 @@ export async function openCluster(folder: string, onFirstStart: () => void): Pro
     const major = readFileSync(join(cluster, 'PG_VERSION'), 'utf8').trim();
     if (major !== POSTGRES_MAJOR)
       throw new Error(`it is of Postgres ${major}, and this version embeds ${POSTGRES_MAJOR}`);
-    return await PGlite.create({ fs: new SyncedFs(cluster), startParams: START_PARAMS });
+    return new Supervisor(cluster, await Backend.start(cluster), log);
   } catch (error) {
     throw new StartupError(
-      `Cannot open the database in ${folder} (${reasonOf(error)}). Check its permissions and free space, restore a backup, or pass another --data-dir.`,
+      `Cannot open the database in ${folder} (${fileErrorOf(error) ?? reasonOf(error)}). Check its permissions and free space, restore a backup, or pass another --data-dir.`,
     );
   }
 }

@@ -4,23 +4,36 @@ import type { PGlite } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
 
 /** The internals of Emscripten's file system that we lean on. They are why PGlite's version is pinned. */
-interface EmscriptenNodeFs {
-  stream_ops: { fsync?: (stream: { nfd?: number }) => number };
-  tryFSOperation(operation: () => void): void;
+interface Emscripten {
+  NODEFS: { stream_ops: { fsync?: (stream: Stream) => number }; tryFSOperation(operation: () => void): void };
+  FS: { streams: (Stream | null)[]; close(stream: Stream): void };
+}
+
+interface Stream {
+  /** The host's descriptor. */
+  nfd?: number;
 }
 
 /** PGlite's file system, with an fsync that reaches the disk. As shipped, it has none. */
 export class SyncedFs extends NodeFS {
+  #module?: Emscripten;
+
   override async init(pg: PGlite, options: Parameters<NodeFS['init']>[1]) {
     const { emscriptenOpts } = await super.init(pg, options);
     const addFsync = (module: unknown) => {
-      const nodeFs = (module as { NODEFS: EmscriptenNodeFs }).NODEFS;
+      this.#module = module as Emscripten;
+      const nodeFs = this.#module.NODEFS;
       nodeFs.stream_ops.fsync = ({ nfd }) => {
         if (nfd !== undefined) nodeFs.tryFSOperation(() => syncDescriptor(nfd));
         return 0;
       };
     };
     return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), addFsync] } };
+  }
+
+  /** What the kernel would do for a Postgres that has crashed. */
+  closeDescriptors(): void {
+    for (const stream of this.#module?.FS.streams ?? []) if (stream?.nfd !== undefined) this.#module?.FS.close(stream);
   }
 }
 
