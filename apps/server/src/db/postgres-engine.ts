@@ -1,3 +1,4 @@
+import { AgentMailError } from '@agent-mail/protocol';
 import postgres from 'postgres';
 import { reasonOf, StartupError } from '../startup-error.ts';
 import {
@@ -29,28 +30,44 @@ const COMMON_OPTIONS = {
   ),
 };
 
+/** A prepared statement is missing, or is there already: the session is not ours alone. */
+const SESSION_SHARED = /^(26000|42P05)$/;
+
 function translate(error: unknown): never {
-  const blamesStatement = error instanceof postgres.PostgresError && !PASSING_FAILURE.test(error.code);
-  throw blamesStatement ? error : databaseAway(error);
+  if (!(error instanceof postgres.PostgresError)) throw databaseAway(error);
+  if (SESSION_SHARED.test(error.code)) {
+    const detail =
+      "The database seems to be behind a pooler in transaction mode. Add ?prepare=false to the server's database URL.";
+    throw new AgentMailError('unavailable', detail, {}, { cause: error });
+  }
+  // FATAL ends the connection, whatever its code.
+  throw PASSING_FAILURE.test(error.code) || error.severity === 'FATAL' ? databaseAway(error) : error;
 }
 
 function pending(sql: Pick<postgres.Sql, 'unsafe'>, { sql: text, params }: Statement, prepare: boolean) {
   return sql.unsafe<Rows>(text, params as postgres.ParameterOrJSON<never>[], { prepare, simple: false });
 }
 
-async function reserve(pool: postgres.Sql, prepare: boolean): Promise<Connection> {
-  const reserved = await pool.reserve().catch(translate);
+async function reserve(pool: postgres.Sql, prepare: boolean, fail: (error: unknown) => never): Promise<Connection> {
+  const reserved = await pool.reserve().catch(fail);
   return {
     run: (statements) =>
-      reserved.batch(statements.map((statement) => pending(reserved, statement, prepare))).catch(translate),
+      reserved.batch(statements.map((statement) => pending(reserved, statement, prepare))).catch(fail),
     release: () => reserved.release(),
   };
+}
+
+/** Postgres answered neither a query nor the request to cancel it. */
+function isSilence(error: unknown): boolean {
+  return error instanceof Error && (error.cause as { code?: string } | undefined)?.code === 'CANCEL_UNANSWERED';
 }
 
 function createPool(url: string, options: postgres.Options<Record<string, postgres.PostgresType>>): postgres.Sql {
   try {
     if (!/^postgres(ql)?:\/\//.test(url)) throw new Error('it does not start with postgres://');
-    return postgres(url, { ...COMMON_OPTIONS, ...options });
+    const pooled = !postgres(url).options.prepare;
+    // PgBouncer takes its connection back at the end of one query, and loses the answer to one sent behind it.
+    return postgres(url, { ...COMMON_OPTIONS, ...(pooled && { max_pipeline: 1 }), ...options });
   } catch (error) {
     throw new StartupError(
       `The database URL is unusable (${reasonOf(error)}). Write it like postgres://user:password@host:5432/name.`,
@@ -73,14 +90,31 @@ async function checkServer(pool: postgres.Sql, location: string): Promise<void> 
 }
 
 export async function openPostgres(url: string): Promise<Engine> {
-  const brisk = createPool(url, { query_timeout: 10, queue_timeout: 5 });
+  const createBrisk = () => createPool(url, { query_timeout: 10, queue_timeout: 5 });
+  let brisk = createBrisk();
+  let closed = false;
   const patient = createPool(url, { max: 4, idle_timeout: 1 });
   const { host, port, database, prepare } = brisk.options;
   const location = `postgres://${host[0]}:${port[0]}/${database}`;
   // `?prepare=false` marks a pooler in transaction mode, which cannot carry LISTEN either.
-  const peers = prepare ? new PostgresPeers(brisk, () => createPool(url, {})) : undefined;
+  const peers = prepare
+    ? new PostgresPeers(
+        () => brisk,
+        () => createPool(url, {}),
+      )
+    : undefined;
+
+  /** Links go silent together, and finding each one out would cost another call its whole timeout. */
+  const failureOn = (pool: postgres.Sql) => (error: unknown) => {
+    if (isSilence(error) && pool === brisk && !closed) {
+      brisk = createBrisk();
+      void pool.end({ timeout: 0 });
+    }
+    return translate(error);
+  };
 
   async function close() {
+    closed = true;
     await Promise.all([peers?.close(), brisk.end({ timeout: 2 }), patient.end({ timeout: 2 })]);
   }
 
@@ -93,8 +127,9 @@ export async function openPostgres(url: string): Promise<Engine> {
     name: 'postgres',
     location,
     peers,
-    query: (statement) => pending(brisk, statement, prepare).catch(translate),
-    connect: (pace) => (pace === 'brisk' ? reserve(brisk, prepare) : reserve(patient, false)),
+    query: (statement) => pending(brisk, statement, prepare).catch(failureOn(brisk)),
+    connect: (pace) =>
+      pace === 'brisk' ? reserve(brisk, prepare, failureOn(brisk)) : reserve(patient, false, translate),
     close,
   };
 }

@@ -17,7 +17,7 @@ const PROBE_MS = 5000;
  */
 export class PostgresPeers implements PeerChannel {
   readonly #self = randomUUID();
-  readonly #sender: postgres.Sql;
+  readonly #sender: () => postgres.Sql;
   readonly #connect: () => postgres.Sql;
   readonly #unannounced = new Set<number>();
   #sending = false;
@@ -25,7 +25,7 @@ export class PostgresPeers implements PeerChannel {
   #listener?: postgres.Sql;
   #probe?: Repeating;
 
-  constructor(sender: postgres.Sql, connect: () => postgres.Sql) {
+  constructor(sender: () => postgres.Sql, connect: () => postgres.Sql) {
     this.#sender = sender;
     this.#connect = connect;
   }
@@ -73,6 +73,8 @@ export class PostgresPeers implements PeerChannel {
   }
 
   async #notify(projectIds: number[]): Promise<void> {
-    await this.#sender.notify(CHANNEL, [this.#self, ...projectIds].join(' ')).catch(() => {});
+    await this.#sender()
+      .notify(CHANNEL, [this.#self, ...projectIds].join(' '))
+      .catch(() => {});
   }
 }
