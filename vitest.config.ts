@@ -3,10 +3,19 @@ import { defineConfig } from 'vitest/config';
 // Generous, since they are there to end a hang and not to measure.
 const patience = { testTimeout: 60_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000, interval: 20 } } };
 
-/** A file in test/ runs on both engines, unless its name says `.postgres`, `.embedded` or `.once`. */
-const on = (name: string, engine: string, include: string, exclude: string[] = []) => ({
-  test: { ...patience, name, include: [include], exclude, provide: { engine } },
+/** A file in test/ runs on both engines, unless its name says `.postgres`, `.embedded`, `.pgbouncer` or `.once`. */
+const on = (name: string, engine: string, include: string | string[], exclude: string[] = []) => ({
+  test: { ...patience, name, include: [include].flat(), exclude, provide: { engine } },
 });
+
+/** These run once more, through PgBouncer in transaction mode. */
+const CORE = [
+  'test/mail/{sending,inbox,retries}.test.ts',
+  'test/reservations/{granting,waiting,races.postgres}.test.ts',
+  'test/work/tasks.test.ts',
+  'test/waits/{mail,events}.test.ts',
+  'test/workflows/task-list.test.ts',
+];
 
 export default defineConfig({
   test: {
@@ -14,8 +23,9 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { test: { ...patience, name: 'unit', include: ['{apps,packages}/*/src/**/*.test.ts'] } },
-      on('postgres', 'postgres', 'test/**/*.test.ts', ['**/*.{embedded,once}.test.ts']),
-      on('embedded', 'embedded', 'test/**/*.test.ts', ['**/*.{postgres,once}.test.ts']),
+      on('postgres', 'postgres', 'test/**/*.test.ts', ['**/*.{embedded,once,pgbouncer}.test.ts']),
+      on('embedded', 'embedded', 'test/**/*.test.ts', ['**/*.{postgres,once,pgbouncer}.test.ts']),
+      on('pgbouncer', 'pgbouncer', ['test/**/*.pgbouncer.test.ts', ...CORE]),
       on('once', 'either', 'test/**/*.once.test.ts'),
     ],
   },

@@ -5,6 +5,7 @@ import { operations } from '@agent-mail/protocol';
 import { startServer as startInProcess } from '@agent-mail/server';
 import { afterAll, beforeAll, beforeEach, expect, inject } from 'vitest';
 import { createDatabase } from './databases.ts';
+import { startPgBouncer } from './pgbouncer.ts';
 import { launchServer } from './processes.ts';
 
 const postgres = inject('postgres');
@@ -13,7 +14,8 @@ const postgres = inject('postgres');
 export const engine = postgres && inject('engine') !== 'embedded' ? 'postgres' : 'embedded';
 
 // The global set-up has said loudly why.
-if (inject('engine') === 'postgres' && !postgres) beforeEach(({ skip }) => skip());
+const unavailable = { postgres: !postgres, pgbouncer: !postgres || inject('missing').includes('pgbouncer') };
+if (unavailable[inject('engine')]) beforeEach(({ skip }) => skip());
 
 const cleanUps = [];
 afterAll(async () => {
@@ -28,7 +30,10 @@ export async function newStorage({ on = engine, empty = false } = {}) {
   if (on === 'postgres') {
     const database = await createDatabase(postgres.adminUrl, empty ? undefined : postgres.template);
     cleanUps.push(database.drop);
-    return { databaseUrl: database.url };
+    if (inject('engine') !== 'pgbouncer' || unavailable.pgbouncer) return { databaseUrl: database.url };
+    const pooler = await startPgBouncer(database.url);
+    cleanUps.push(pooler.stop);
+    return { databaseUrl: `${pooler.url}?prepare=false` };
   }
   const dataDir = scratchFolder();
   if (!empty) cpSync(inject('embeddedTemplate'), dataDir, { recursive: true });
