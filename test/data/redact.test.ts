@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { newProject, refusal } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
-import { expectSound, exportOf, tablesHolding } from './support.ts';
+import { expectSound, exportOf, query, tablesHolding } from './support.ts';
 
 const server = useServer();
 let keys = 0;
@@ -93,6 +93,13 @@ test("a task's result goes with the mail that quotes its start", async () => {
   );
   const report = await newest(project, 'Ann');
   await project.file_reservation_paths({ agent_name: 'Ann', paths: ['src'] }, keyed());
+  await project.create_task({ agent_name: 'Ann', subject: 'review', depends_on: [1] });
+  // Dependencies that are this large are given shortened.
+  const describe = (size) =>
+    query(server, `update agent_mail.tasks set description = repeat('x', ${size}) where id = 1`);
+  await describe(4_200_000);
+  expect((await project.claim_task({ agent_name: 'Ann' }, keyed())).dependencies).toMatchObject([{ truncated: true }]);
+  await describe(0);
   await expectGone(project, report, 'sk4', 'idempotency_keys messages reservations tasks');
 });
 

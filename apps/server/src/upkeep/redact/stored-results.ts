@@ -1,4 +1,4 @@
-import { REDACTED } from '@agent-mail/protocol';
+import { cutAt, REDACTED } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { integers, rowsOf, texts } from '../../db/sql.ts';
 import type { ProjectWrite } from '../../events/project-write.ts';
@@ -7,6 +7,8 @@ import { idempotencyKeys } from '../../projects/tables.ts';
 
 const MESSAGE_TEXTS = ['subject', 'body_md', 'options'] as const;
 const REPORTED_TEXTS = new Set(['reason', 'result', 'error', 'note']);
+/** A result may hold a long text shortened, so it is looked for by its start. */
+const START_LENGTH = 100;
 
 /**
  * Rewrites the results that are kept for retries. They stay, so that a retry still gets its answer and does not send
@@ -14,15 +16,18 @@ const REPORTED_TEXTS = new Set(['reason', 'result', 'error', 'note']);
  */
 export async function redactStoredResults(tx: ProjectWrite, changed: MessageRow[], reported: string[]): Promise<void> {
   const byId = new Map(changed.map((message) => [message.id, message]));
-  const spellings = reported.map((text) => JSON.stringify(text).slice(1, -1));
+  const spellings = reported.map((text) => JSON.stringify(cutAt(text, START_LENGTH)).slice(1, -1));
   const stored = await tx.query<{ key: string; result: Record<string, unknown> }>(sql`
     select key, result from ${idempotencyKeys}
     where project_id = ${tx.projectId} and (result->>'id' = any(${integers([...byId.keys()])}::text[])
       or exists(select from unnest(${texts(spellings)}) s where strpos(result::text, s) > 0))`);
 
-  const trimmed = new Set(reported.map((text) => text.trim()));
+  const isReported = (value: string) =>
+    reported.some(
+      (text) => text.trim() === value.trim() || (value.endsWith('…') && text.startsWith(value.slice(0, -1))),
+    );
   const blankReported = (field: string, value: unknown) =>
-    REPORTED_TEXTS.has(field) && typeof value === 'string' && trimmed.has(value.trim()) ? REDACTED : value;
+    REPORTED_TEXTS.has(field) && typeof value === 'string' && isReported(value) ? REDACTED : value;
   const rows = stored.map(({ key, result: first }) => {
     const result = JSON.parse(JSON.stringify(first, blankReported));
     // Agents and projects have ids too, but no sender.
