@@ -63,7 +63,12 @@ export class EventFeed {
 
   async #catchUpAll(): Promise<void> {
     if (this.#tails.size === 0) return;
+    const tails = [...this.#tails];
     const cursors = await latestCursors(this.#db, [...this.#tails.keys()]);
-    for (const [projectId, cursor] of cursors) this.#tails.get(projectId)?.catchUpTo(cursor);
+    for (const [projectId, tail] of tails) {
+      const cursor = cursors.get(projectId);
+      if (cursor !== undefined) tail.catchUpTo(cursor);
+      else for (const subscription of tail.subscriptions) subscription.endAsDeleted();
+    }
   }
 }

@@ -11,7 +11,7 @@ import { findProjects, loadProject } from './queries.ts';
 import { projectNames, projects } from './tables.ts';
 
 /** The namespace spans all projects, so changes to it have a lock of their own. */
-const LOCK_NAMES = sql`select pg_advisory_xact_lock(hashtext('agent_mail.project_names'))`;
+export const LOCK_NAMES = sql`select pg_advisory_xact_lock(hashtext('agent_mail.project_names'))`;
 
 const distinct = (keys: string[]) => [...new Map(keys.map((key) => [nameOf(key), key])).values()];
 

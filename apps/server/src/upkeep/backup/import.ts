@@ -3,6 +3,7 @@ import { sql } from 'drizzle-orm';
 import type { Database } from '../../db/database.ts';
 import type { Session } from '../../db/session.ts';
 import { integers, texts } from '../../db/sql.ts';
+import { LOCK_NAMES } from '../../projects/ensure.ts';
 import { projectNames, projects } from '../../projects/tables.ts';
 import { PARTS, sequenceOf } from './contents.ts';
 import { faultAt, refuseImport } from './lines.ts';
@@ -44,7 +45,7 @@ async function survey(source: Source): Promise<Survey> {
 
 async function refuseKnownProjects(tx: Session, { projectIds, names }: Survey): Promise<void> {
   // The lock under which projects get their names, so that none comes between this check and the commit.
-  await tx.query(sql`select pg_advisory_xact_lock(hashtext('agent_mail.project_names'))`);
+  await tx.query(LOCK_NAMES);
   const [known] = await tx.query<{ id: number; slug: string; named: boolean }>(sql`
     select id, slug, named from ${projects} p,
       lateral (select exists(select from ${projectNames} where project_id = p.id and name = any(${texts(names)})) as named) n
