@@ -71,6 +71,33 @@ describe('before an edit', () => {
     ).toBeUndefined();
   });
 
+  test('a file that is reserved by way of a linked folder is held under that name', async () => {
+    const { repository, project, host } = await newScene('Bob');
+    repository.write('packages/ui/a.ts');
+    symlinkSync('packages/ui', repository.path('ui'));
+    await project.reserve('Ann', 'ui/a.ts');
+    expect(await host.edit(repository.path('ui/a.ts'))).toBe('deny');
+    expect(await host.edit(repository.path('ui/b.ts'))).toBeUndefined();
+  });
+
+  test("a call to another project frees none of this one's files, and a slug doubles no conflict", async () => {
+    const { project, file, host } = await newScene('Bob');
+    await server.client.ensure_project({ human_key: 'elsewhere' });
+    for (const project_key of ['elsewhere', (await project.read_project()).slug]) {
+      await host.called('send_message', { project_key, sender_name: 'Bob' });
+      const denial = await host.before('Edit', { file_path: file });
+      expect(denial?.permissionDecisionReason.match(/is reserved by Ann/g)).toHaveLength(1);
+    }
+  });
+
+  test("another server's tool with a project_key stops neither the denials nor the mail", async () => {
+    const { project, file, host } = await newScene('Bob');
+    await host.fire('PostToolUse', { tool_name: 'mcp__tracker__create_task', tool_input: { project_key: 'ABC' } });
+    expect(await host.edit(file)).toBe('deny');
+    await project.send_message({ sender_name: 'Ann', to: ['Bob'], body_md: 'Still here' });
+    expect(await host.context('UserPromptSubmit')).toContain('Still here');
+  });
+
   test('a held file is held in every worktree, through a symlink, and inside a nested repository', async () => {
     const { repository, file, host } = await newScene('Bob');
     const [outer, inner] = [repository.addWorktree(), repository.addWorktree(repository.path('.trees/one'))];

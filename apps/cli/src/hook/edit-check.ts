@@ -1,8 +1,8 @@
-import { basename, dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { findCheckout, realPath } from '@agent-mail/checkout';
 import { describeConflicts } from '../output/phrases.ts';
 import { heldFiles } from '../project/held-files.ts';
-import { beneath, isLocalDirectory, type Place, placeOfCheckout } from '../project/place.ts';
+import { beneath, findPlace, isLocalDirectory, type Place, placeOfCheckout } from '../project/place.ts';
 import { editedFiles } from './edited-files.ts';
 import type { HookInput } from './hook-input.ts';
 import { editorOf } from './identity.ts';
@@ -28,10 +28,14 @@ async function namesOf(file: string, home: Place, homeRoot: string): Promise<Map
   return names;
 }
 
-/** A symlink is edited under its own name and under its target's. */
+/** A file is edited under the name that each symlink on the way gives it, and under its target's. */
 async function realNames(file: string): Promise<string[]> {
-  const own = join(await realPath(dirname(file)), basename(file));
-  return [process.platform === 'win32' ? own.replaceAll('\\', '/') : own, await realPath(file)];
+  const names = [await realPath(file)];
+  for (let folder = dirname(file); dirname(folder) !== folder; folder = dirname(folder)) {
+    const name = join(await realPath(folder), relative(folder, file));
+    names.push(process.platform === 'win32' ? name.replaceAll('\\', '/') : name);
+  }
+  return names;
 }
 
 /** Why the edit must not happen, if another agent holds one of its files. */
@@ -40,18 +44,28 @@ export async function reasonToDeny(input: HookInput, memory: Memory): Promise<st
   if (edited.length === 0) return undefined;
   const editor = editorOf(input, memory);
   const { client, place } = await sceneOf(input.directory, editor);
-  const homeRoot = place.root ?? (await realPath(input.directory));
+  // The agent's last call may have gone to another project, which does not free the files of the one it works in.
+  const own = editor?.project ? await findPlace(input.directory) : place;
+  const homes = own.key === place.key ? [place] : [place, own];
+  const realFiles = new Set((await Promise.all(edited.map(realNames))).flat());
 
-  const byProject = new Map<string, string[]>();
-  for (const file of new Set((await Promise.all(edited.map(realNames))).flat())) {
-    for (const [key, name] of await namesOf(file, place, homeRoot)) {
-      byProject.set(key, [...(byProject.get(key) ?? []), name]);
+  const byProject = new Map<string, Set<string>>();
+  for (const home of homes) {
+    const homeRoot = home.root ?? (await realPath(input.directory));
+    for (const file of realFiles) {
+      for (const [key, name] of await namesOf(file, home, homeRoot)) {
+        byProject.set(key, (byProject.get(key) ?? new Set<string>()).add(name));
+      }
     }
   }
   const checks = await Promise.allSettled(
-    [...byProject].map(([project_key, files]) => heldFiles(client, { project_key, agent_name: editor?.name, files })),
+    [...byProject].map(([project_key, files]) =>
+      heldFiles(client, { project_key, agent_name: editor?.name, files: [...files] }),
+    ),
   );
-  const conflicts = checks.flatMap((check) => (check.status === 'fulfilled' ? check.value : []));
+  const found = checks.flatMap((check) => (check.status === 'fulfilled' ? check.value : []));
+  // Two keys may name one project.
+  const conflicts = [...new Map(found.map((conflict) => [JSON.stringify(conflict), conflict])).values()];
   const failure = checks.find((check) => check.status === 'rejected');
   if (conflicts.length === 0 && failure) throw failure.reason;
   if (conflicts.length === 0) return undefined;

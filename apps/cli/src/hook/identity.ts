@@ -50,7 +50,8 @@ export function learnIdentity({ tool, toolInput, toolResponse, directory }: Hook
   const [, server = '', called = ''] = /^mcp__(.+)__(.+)$/.exec(tool) ?? [];
   const project = textOf(toolInput.project_key) ?? textOf(toolInput.human_key) ?? textOf(toolInput.project_root);
   // Users name the server as they like, and another server may have a send_message too.
-  if (!/agent[-_]?mail/i.test(server) && !project) return;
+  const isOurs = /agent[-_]?mail/i.test(server);
+  if (!isOurs && !project) return;
   if (objectOf(toolResponse).isError) return;
   const known = learned(memory);
   if (!ACTING.includes(called) && (known || !SUGGESTING.includes(called))) return;
@@ -59,7 +60,7 @@ export function learnIdentity({ tool, toolInput, toolResponse, directory }: Hook
   const given = textOf(toolInput.sender_name) ?? textOf(toolInput.agent_name);
   const name = REGISTERING.includes(called)
     ? (textOf(objectOf(result.agent ?? result).name) ?? textOf(toolInput.name) ?? given)
-    : (given ?? variable('AGENT_NAME'));
+    : (given ?? (isOurs ? variable('AGENT_NAME') : undefined));
   if (!name) return;
   memory.write('identity', { name, project: project ?? known?.project ?? variable('AGENT_MAIL_PROJECT') ?? directory });
 }
