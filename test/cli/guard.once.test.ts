@@ -131,6 +131,22 @@ describe('beside existing hooks', () => {
     expect(repository.snapshot()).toEqual({ ...before, 'a.ts': expect.anything(), ran: expect.anything() });
   });
 
+  test('a hook that goes by its own name is not renamed, and can call the guard itself', async () => {
+    const repository = await annHolds('a.ts');
+    const dispatcher = (command) => `#!/bin/sh\ncase $(basename "$0") in pre-commit) ${command};; esac\n`;
+    repository.write('.git/hooks/all', dispatcher('touch ran'), executable);
+    symlinkSync('all', repository.path('.git/hooks/pre-commit'));
+    expect(await repository.run(SETUP)).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/\.git\/hooks\/pre-commit was left alone.*"agent-mail guard"/),
+    });
+    stage(repository, 'b.ts');
+    await commit(repository, { as: 'Bob' });
+    expect(existsSync(repository.path('ran'))).toBe(true);
+    repository.write('.git/hooks/all', dispatcher('agent-mail guard'));
+    await repository.ok(SETUP);
+  });
+
   test('a hook that was turned off stays off', async () => {
     const repository = await annHolds('a.ts');
     repository.write('.git/hooks/pre-commit', SHELL, { mode: 0o644 });

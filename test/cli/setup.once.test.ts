@@ -139,6 +139,28 @@ describe('setup', () => {
     expect(repository.snapshot()).toEqual(withGemini);
   });
 
+  test('--remove keeps a symlink and the file behind it, although nothing else is in there', async () => {
+    const repository = newRepository(server.url);
+    repository.write('dotfiles/mcp.json', '{}\n');
+    repository.write('dotfiles/codex/config.toml', '');
+    repository.write('.codex/other');
+    symlinkSync('dotfiles/mcp.json', repository.path('.mcp.json'));
+    symlinkSync('../dotfiles/codex/config.toml', repository.path('.codex/config.toml'));
+    const before = repository.snapshot();
+    await repository.ok(ALL);
+    await repository.ok(['setup', '--remove']);
+    expect(repository.snapshot()).toEqual(before);
+  });
+
+  test('a misspelt --project is refused, and makes neither a project nor a file', async () => {
+    const repository = newRepository(server.url);
+    const before = repository.snapshot();
+    const result = await repository.run([...CLAUDE, '--project', 'misspelt']);
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('no project "misspelt"') });
+    await refusal(server.client.read_project({ project_key: 'misspelt' }), 'project_not_found');
+    expect(repository.snapshot()).toEqual(before);
+  });
+
   test('with the server away the files are written, but a named project is not reported as joined', async () => {
     const repository = newRepository(await deadAddress());
     expect(await repository.run(CLAUDE)).toMatchObject({ code: 0, stderr: expect.stringContaining('not joined') });

@@ -19,6 +19,11 @@ const WRAPPER = `${SHEBANG}${BLOCK}earlier="$(dirname "$0")/${MOVED}"
 if [ -x "$earlier" ]; then exec "$earlier" "$@"; fi
 `;
 
+/** One script that serves several hooks tells them apart by its own name, and does nothing under another. */
+const READS_OWN_NAME =
+  /basename[\s("'-]+(\$\{?(0|BASH_SOURCE|PROGRAM_NAME)|__file|\w+\.argv)|\$\{0##|(argv\[0\]|__file__)\)\.(name|stem)/i;
+const CALLED_BY_HAND = /^[^#\n]*\bagent-mail guard\b/m;
+
 export const guardScriptPath = (checkout: Checkout) => join(settingsFolder(checkout), 'guard');
 
 export function guardScript(): string {
@@ -42,9 +47,10 @@ export function preCommitHook({ root }: Checkout): { path: string; isHusky: bool
 
 const contentOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8').replaceAll('\r\n', '\n') : '');
 
-/** Whether git would run our lines. */
+/** Whether git would run our lines, or the user's own call of the guard. */
 export function callsGuard({ path, isHusky }: ReturnType<typeof preCommitHook>): boolean {
-  return contentOf(path).includes(BLOCK) && (isHusky || isExecutable(path));
+  const text = contentOf(path);
+  return (text.includes(BLOCK) || CALLED_BY_HAND.test(text)) && (isHusky || isExecutable(path));
 }
 
 const isExecutable = (path: string) => process.platform === 'win32' || (statSync(path).mode & 0o100) !== 0;
@@ -71,6 +77,9 @@ function addToHook(checkout: Checkout, options: EditOptions): Outcome {
   if (hook.isHusky || !lstatSync(path, { throwIfNoEntry: false }) || takesOurLines(path)) {
     return editFile(path, withBlock, { ...options, mode: 0o777 });
   }
+  if (READS_OWN_NAME.test(contentOf(path)) && isExecutable(path)) {
+    throw new CommandError('It reads its own name, so it cannot be renamed. Have it run "agent-mail guard".');
+  }
   const moved = join(dirname(path), MOVED);
   if (lstatSync(moved, { throwIfNoEntry: false })) throw new CommandError(`${MOVED} is in the way. Move it.`);
   if (!options.dryRun) {
@@ -95,15 +104,17 @@ function removeFromHook(checkout: Checkout, options: EditOptions): Outcome {
     const rest = text.replace(BLOCK, '').replace(BLOCK.replaceAll('\n', '\r\n'), '');
     return rest === SHEBANG ? undefined : rest;
   };
-  return editFile(path, withoutBlock, { dryRun: options.dryRun });
+  return editFile(path, withoutBlock, { dryRun: options.dryRun, whenEmpty: SHEBANG });
 }
 
 export function editCommitGuard(checkout: Checkout, remove: boolean, { dryRun }: EditOptions): Outcome[] {
   const rewrite = () => (remove ? undefined : guardScript());
   const script = editFile(guardScriptPath(checkout), rewrite, { dryRun, within: checkout.commonDir });
+  let path = join(checkout.root, 'pre-commit');
   try {
+    path = preCommitHook(checkout).path;
     return [(remove ? removeFromHook : addToHook)(checkout, { dryRun }), script];
   } catch (error) {
-    return [failure(join(checkout.root, 'pre-commit'), error), script];
+    return [failure(path, error), script];
   }
 }

@@ -29,6 +29,8 @@ export interface EditOptions {
   mode?: number;
   /** Folders beneath this one go when their last file does. */
   within?: string;
+  /** Setup makes no symlinks, so a file behind one is the user's. It is left with this text rather than removed. */
+  whenEmpty?: string;
 }
 
 const BOM = '\uFEFF';
@@ -58,8 +60,7 @@ function writeText(path: string, text: string, mode = 0o666): void {
 }
 
 function removeFile(path: string, within: string | undefined): void {
-  rmSync(realpathSync(path));
-  rmSync(path, { force: true });
+  rmSync(path);
   try {
     for (let folder = dirname(path); within && folder.length > within.length; folder = dirname(folder)) {
       rmdirSync(folder);
@@ -75,7 +76,8 @@ export function failure(path: string, error: unknown): Outcome {
 }
 
 /** Rewrites one file. A file that cannot be understood is left as it is, and reported. */
-export function editFile(path: string, rewrite: Rewrite, { dryRun, mode, within }: EditOptions): Outcome {
+export function editFile(path: string, rewrite: Rewrite, options: EditOptions): Outcome {
+  const { dryRun, mode, within, whenEmpty } = options;
   try {
     const before = readText(path);
     const bom = before?.startsWith(BOM) ? BOM : '';
@@ -83,7 +85,9 @@ export function editFile(path: string, rewrite: Rewrite, { dryRun, mode, within 
     const rewritten = rewrite(before?.slice(bom.length), (text) => {
       remark = text;
     });
-    const after = rewritten === undefined ? undefined : bom + rewritten;
+    const isLink = before !== undefined && lstatSync(path).isSymbolicLink();
+    const kept = rewritten ?? (isLink ? whenEmpty : undefined);
+    const after = kept === undefined ? undefined : bom + kept;
     if (after === before) return { path, action: before === undefined ? 'absent' : 'keep', remark };
     if (after === undefined) {
       if (!dryRun) removeFile(path, within);

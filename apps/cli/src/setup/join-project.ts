@@ -8,12 +8,22 @@ const nameOf = ({ slug, human_key }: Project) => `${slug} (${human_key})`;
 const isForbidden = (error: unknown) => isRefusal(error) && error.code === 'forbidden';
 
 /** Records the checkout's directories as roots of the project, and says what happened. */
-export async function joinProject(client: Client, key: string, checkout: Checkout, dryRun?: boolean): Promise<string> {
+export async function joinProject(
+  client: Client,
+  key: string,
+  checkout: Checkout,
+  { dryRun, mustExist }: { dryRun?: boolean; mustExist: boolean },
+): Promise<string> {
   const existing = await client.read_project({ project_key: key }).catch((error) => {
     if (isForbidden(error)) throw new CommandError(`${error.message} To join an existing project, add --project KEY.`);
     if (!isRefusal(error) || error.code !== 'project_not_found') throw error;
     return undefined;
   });
+  if (!existing && mustExist) {
+    throw new CommandError(
+      `The server has no project ${quote(key)}. "agent-mail call list_projects" lists them, and "agent-mail call ensure_project" makes one.`,
+    );
+  }
   if (dryRun) {
     return existing ? `Would join the project ${nameOf(existing)}.` : `Would create the project ${quote(key)}.`;
   }

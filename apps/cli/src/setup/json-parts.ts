@@ -8,10 +8,14 @@ export interface Part {
   files: [string, ...string[]];
   add(launcher: Launcher): Rewrite;
   remove: Rewrite;
+  /** The file's text when it holds no settings. */
+  whenEmpty: string;
 }
 
 export const SERVER_NAME = 'agent-mail';
 export const FOREIGN_SERVER = `It has an "${SERVER_NAME}" server that setup did not write, which stays.`;
+
+const NO_SETTINGS = '{}\n';
 
 const fieldsOf = (value: unknown) => (value ?? {}) as Record<string, unknown>;
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -34,6 +38,7 @@ export function mcpServer(files: Part['files'], key: string, entryFor: (words: s
   const path = [key, SERVER_NAME];
   return {
     files,
+    whenEmpty: NO_SETTINGS,
     add: (launcher) =>
       editing((document, remark) => {
         const entry = document.get(path);
@@ -91,6 +96,7 @@ function wrappedByUser(groups: unknown[], flags: string[]): boolean {
 export function hooks(files: Part['files'], wanted: Hook[]): Part {
   return {
     files,
+    whenEmpty: NO_SETTINGS,
     add: (launcher) =>
       editing((document) => {
         for (const { event, matcher, flags = [], settings } of wanted) {

@@ -53,7 +53,9 @@ function unwire(checkout: Checkout, { host: hosts = [...HOST_NAMES], dryRun }: S
   const staying = HOST_NAMES.filter((name) => !hosts.includes(name) && isWired(name, root));
   const folders = skillFolders(hosts).filter((folder) => !skillFolders(staying).includes(folder));
   const outcomes = [
-    ...hosts.flatMap((name) => HOSTS[name].parts.map((part) => editFile(pathOf(part, root), part.remove, options))),
+    ...hosts
+      .flatMap((name) => HOSTS[name].parts)
+      .map((part) => editFile(pathOf(part, root), part.remove, { ...options, whenEmpty: part.whenEmpty })),
     ...folders.flatMap((folder) => SKILLS.map((skill) => editFile(join(root, folder, skill), removeSkill, options))),
     ...(staying.length > 0 ? [] : [...editCommitGuard(checkout, true, options), editSettings(checkout, {}, dryRun)]),
   ].filter(({ action, remark }) => action !== 'absent' && (action !== 'keep' || remark));
@@ -65,13 +67,15 @@ function unwire(checkout: Checkout, { host: hosts = [...HOST_NAMES], dryRun }: S
 async function wire(checkout: Checkout, { host, project, portable, dryRun }: SetupOptions): Promise<void> {
   const { root } = checkout;
   const address = serverAddress(checkout);
-  const { key } = await findPlace(process.cwd(), project);
+  const { key, root: directory } = await findPlace(process.cwd(), project);
+  // A misspelt key would make a project of its own, in which nobody holds anything.
+  const mustExist = project !== undefined && directory === undefined;
   const settings = {
     ...(address.url !== DEFAULT_URL && { url: address.url }),
     ...(key !== checkout.repository && { project: key }),
   };
   // First, so that a refusal leaves no half-wired repository. A server that is not running yet is no refusal.
-  await joinProject(clientFor(address), key, checkout, dryRun).then(print, (error) => {
+  await joinProject(clientFor(address), key, checkout, { dryRun, mustExist }).then(print, (error) => {
     if (!isRefusal(error) || error.code !== 'unavailable') throw error;
     warn(`The project was not joined. ${error.message}`);
     // The repository's own project is made when an agent first registers, but a named one has not been verified.

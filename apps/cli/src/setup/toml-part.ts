@@ -55,6 +55,7 @@ function appended(text: string, fields: object): string {
 export function tomlMcpServer(files: Part['files'], settings: object): Part {
   return {
     files,
+    whenEmpty: '',
     add: (launcher) => (file, remark) => {
       const text = file ?? '';
       const { entry } = read(text);
