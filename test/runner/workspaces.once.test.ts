@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { git } from '../support/git.ts';
+import { connectMcp } from '../support/mcp.ts';
 import { inProject, refusal } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
 import { delegation, makeRepository, read, steps } from './support.ts';
@@ -43,6 +44,18 @@ test('a start that cannot work is refused with its cause, and makes nothing', as
   expect(readdirSync(stateDir)).toEqual([]);
   expect(git(repository, 'branch')).toBe('* main');
   expect(keepers()).toEqual([]);
+});
+
+test('a worker in a subfolder that reserves as its briefing says holds the right file', async () => {
+  const { start, rested, repository, project } = await delegation(server);
+  const { worker_id } = await start('Work', { workspace: join(repository, 'lib') });
+  const { workspace, artifacts } = await rested(worker_id);
+  expect(read(artifacts[0].prompt)).toContain('by their absolute paths');
+  const env = { AGENT_NAME: worker_id, AGENT_MAIL_PROJECT: repository };
+  const tools = await connectMcp(server.url, 'stdio', { cwd: workspace, env });
+  onTestFinished(() => tools.close());
+  await tools.call('file_reservation_paths', { paths: [join(workspace, 'a.txt')] });
+  expect(await project.held(worker_id)).toEqual(['lib/a.txt']);
 });
 
 test('a worktree starts from HEAD in the same subfolder, and the edits left behind are named', async () => {

@@ -18,7 +18,7 @@ function briefing(worker: Worker): string {
   return `You are ${worker.id}, a worker in the Agent Mail project ${JSON.stringify(project_key)}. You are registered already.
 
 - Work in ${workspace}, ${place}. Do not commit, merge or push unless the task says so.
-- Reserve files with file_reservation_paths, by their paths from the project's root, before you edit them.
+- Reserve files with file_reservation_paths, by their absolute paths, before you edit them.
 - Nobody reads along. If you need a decision, call ask_question with to ${JSON.stringify(addresseesOf(worker))} and thread_id "${threadOf(worker)}". Then end your turn without waiting: the answer will be your next prompt.
 - Your last message is your result. Say what you changed, what you checked and what is left.
 
