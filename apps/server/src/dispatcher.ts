@@ -61,9 +61,10 @@ export class Dispatcher {
     const startedAt = performance.now();
     let outcome = 'ok';
     try {
-      const request = { ...options, name, operation: operations[name], input: raw, caller };
+      const request: Request = { name, operation: operations[name], input: raw, caller, ...options };
       caller.requireAccess(request.operation.access, `call ${name}`);
-      return await this.#run({ ...request, input: await this.#validate(request) });
+      request.input = await this.#validate(request);
+      return await this.#run(request);
     } catch (error) {
       const refusal =
         error instanceof AgentMailError
@@ -144,13 +145,14 @@ export class Dispatcher {
     const retry =
       idempotencyKey === undefined ? undefined : retryOf(name, input, project.location.subfolder, idempotencyKey);
     return {
-      ...this.#services,
       caller,
       project,
       retry,
       write: (work, checkReplay) =>
         writer.write(project.id, retry ? (tx) => runOnce(tx, retry, work, checkReplay) : work),
       wait: (wait) => (wait.seconds === 0 ? wait.attempt(true) : this.#wait(request, project.id, wait, actor)),
+      // Last, here and on the rest of a send's path: Node 20 takes ten times as long to add fields after a spread.
+      ...this.#services,
     };
   }
 

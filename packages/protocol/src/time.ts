@@ -25,6 +25,7 @@ export function parseInstant(text: string): Instant | undefined {
 export function addMicroseconds(instant: Instant, micros: number): Instant {
   const total = Number(instant.slice(20, 26)) + micros;
   const carried = Math.floor(total / 1e6);
+  if (carried === 0) return `${instant.slice(0, 20)}${String(total).padStart(6, '0')}Z`;
   return format(Date.parse(`${instant.slice(0, 19)}Z`) + carried * 1000, total - carried * 1e6);
 }
 

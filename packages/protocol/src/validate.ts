@@ -72,9 +72,10 @@ function checkListLengths(input: unknown): void {
 export function validate<Schema extends z.ZodObject>(schema: Schema, input: unknown): z.output<Schema> {
   checkListLengths(input);
   checkJsonDepth(input, LIMITS.jsonDepth);
-  const result = schema.safeParse(input, { error: explain });
+  const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const issues = result.error.issues.slice(0, 5);
+  // Parsed again for the wording, since passing any option slows every parse.
+  const issues = (schema.safeParse(input, { error: explain }).error ?? result.error).issues.slice(0, 5);
   throw new AgentMailError(
     issues.some(isPastLimit) ? 'too_large' : 'invalid_input',
     issues.map((issue) => sentence(issue, schema)).join(' '),

@@ -1,4 +1,4 @@
-import { type Agent, addSeconds, HUMAN, type Instant, type Liveness } from '@agent-mail/protocol';
+import { type Agent, HUMAN, type Instant, type Liveness } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import type { AgentRow } from './tables.ts';
 
@@ -11,7 +11,7 @@ export function livenessOf(agent: SeenAgent, staleSeconds: number): Liveness {
   if (agent.retired_ts) return 'retired';
   // Waiting for a person is no silence.
   if (agent.state === 'hil' || agent.name === HUMAN) return 'active';
-  return addSeconds(agent.last_active_ts, staleSeconds) < agent.seen_ts ? 'stale' : 'active';
+  return Date.parse(agent.seen_ts) - Date.parse(agent.last_active_ts) >= staleSeconds * 1000 ? 'stale' : 'active';
 }
 
 /** The same rule in SQL, for agents that nobody has been told about yet. It matches a partial index. */

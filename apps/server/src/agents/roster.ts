@@ -60,6 +60,7 @@ export class Roster {
 
   /** The agents that a list of addresses means, with `all` as everyone but the sender and the retired. */
   async expand(names: string[], sender: string): Promise<SeenAgent[]> {
+    if (names.length === 0) return [];
     const unknown = names.filter((name) => !isEveryone(name) && !this.find(name));
     if (unknown.length > 0) throw await unknownAgents(this.#session, this.#projectId, [...new Set(unknown)]);
     const everyone = () =>

@@ -1,6 +1,7 @@
 import type { SQL } from 'drizzle-orm';
+import { compile } from './compile.ts';
 import type { Engine } from './engine.ts';
-import { compile, type Session } from './session.ts';
+import type { Session } from './session.ts';
 import { Transaction } from './transaction.ts';
 
 // Each statement must see what committed before it, whatever the database's default level is.

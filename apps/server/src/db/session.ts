@@ -1,17 +1,9 @@
 import type { Page } from '@agent-mail/protocol';
 import type { SQL } from 'drizzle-orm';
-import { PgDialect } from 'drizzle-orm/pg-core';
-import type { Statement } from './engine.ts';
 
 /** Where a query can run: the database at large, or a transaction. */
 export interface Session {
   query<Row>(statement: SQL): Promise<Row[]>;
-}
-
-const dialect = new PgDialect();
-
-export function compile(statement: SQL): Statement {
-  return dialect.sqlToQuery(statement);
 }
 
 /** The row of a query that always has one. */

@@ -1,6 +1,7 @@
 import type { SQL } from 'drizzle-orm';
+import { compile } from './compile.ts';
 import type { Connection, Rows, Statement } from './engine.ts';
-import { compile, type Session } from './session.ts';
+import type { Session } from './session.ts';
 
 const bare = (sql: string): Statement => ({ sql, params: [] });
 

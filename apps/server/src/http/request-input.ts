@@ -40,7 +40,7 @@ export function inputOf(request: FastifyRequest, declared: Map<string, Argument>
       : fromTexts(request.query as Texts, declared);
   const doubled = Object.keys(inPath).find((name) => Object.hasOwn(rest, name));
   if (doubled) throw new AgentMailError('invalid_input', `${doubled} is in the path already. Leave it out elsewhere.`);
-  return { ...rest, ...inPath };
+  return Object.fromEntries([...Object.entries(inPath), ...Object.entries(rest)]);
 }
 
 function headerOf(request: FastifyRequest, name: string): string | undefined {

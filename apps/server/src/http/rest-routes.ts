@@ -17,7 +17,7 @@ export function registerRestRoutes(app: FastifyInstance, dispatcher: Dispatcher)
       handler(request, reply) {
         const input = inputOf(request, declared);
         const signal = input.wait_seconds ? abortOnDisconnect(reply).signal : undefined;
-        return dispatcher.dispatch(request, name, input, { ...optionsOf(request), signal });
+        return dispatcher.dispatch(request, name, input, { signal, ...optionsOf(request) });
       },
     });
   }

@@ -54,7 +54,7 @@ function toRow(tx: ProjectWrite, draft: Draft, id: number): MessageRow {
     created_ts: tx.tick(),
     options: draft.options ?? null,
   };
-  return { ...message, project_id: tx.projectId, words: wordsOf(message, namesOf(recipientsOf(draft))) };
+  return { project_id: tx.projectId, words: wordsOf(message, namesOf(recipientsOf(draft))), ...message };
 }
 
 function toDelivery(message: MessageRow, recipient: Addressee): DeliveryRow {

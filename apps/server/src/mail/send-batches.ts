@@ -89,7 +89,7 @@ export class SendBatches {
           continue;
         }
         const { warnings, ...people } = await address(roster, input.sender_name, input, this.#staleSeconds);
-        accepted.push({ send, draft: { ...input, ...people, kind: 'note' }, warnings });
+        accepted.push({ send, draft: { kind: 'note', ...input, ...people }, warnings });
       } catch (error) {
         answers.push(() => send.reject(error));
       }
@@ -101,9 +101,9 @@ export class SendBatches {
       ids,
     );
     const results = accepted.flatMap(({ send, warnings }, index) => {
-      const result = { ...headerOf(messages[index] as Message), warnings };
+      const result = Object.assign(headerOf(messages[index] as Message), { warnings });
       answers.push(() => send.resolve(result));
-      return send.retry ? [{ ...send.retry, result }] : [];
+      return send.retry ? [{ result, ...send.retry }] : [];
     });
     if (results.length > 0) keepResults(tx, results);
     return answers;

@@ -43,7 +43,7 @@ export function resultOf<Result>(first: FirstCall, retry: Retry): Result {
 }
 
 export function keepResults(tx: ProjectWrite, calls: FirstCall[]): void {
-  const rows = calls.map((call) => ({ ...call, project_id: tx.projectId, created_ts: tx.now }));
+  const rows = calls.map((call) => ({ project_id: tx.projectId, created_ts: tx.now, ...call }));
   // A conflict is with a row past its time that has not been swept yet.
   tx.write(sql`
     ${insertRows(idempotencyKeys, rows)} on conflict (project_id, key) do update

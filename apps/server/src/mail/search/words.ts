@@ -36,14 +36,13 @@ export function splitWords(text: string): Words {
   const pattern = isAscii(folded) ? ASCII_WORD : WORD;
   const words: string[] = [];
   const pairs: string[] = [];
-  for (const run of folded.split(/\s+/)) {
-    let previous: string | undefined;
-    for (const match of run.match(pattern) ?? []) {
-      const word = match.length > LONGEST_WORD ? match.slice(0, LONGEST_WORD).toWellFormed() : match;
-      if (previous) pairs.push(`${previous}_${word}`);
-      words.push(word);
-      previous = word;
-    }
+  let previousEnd = 0;
+  for (let match = pattern.exec(folded); match; match = pattern.exec(folded)) {
+    const word = match[0].length > LONGEST_WORD ? match[0].slice(0, LONGEST_WORD).toWellFormed() : match[0];
+    const isSpaced = folded[previousEnd] === ' ' || /\s/.test(folded.slice(previousEnd, match.index));
+    if (previousEnd > 0 && !isSpaced) pairs.push(`${words.at(-1)}_${word}`);
+    words.push(word);
+    previousEnd = pattern.lastIndex;
   }
   return { words, pairs };
 }
@@ -64,14 +63,15 @@ interface Searchable {
 }
 
 export function wordsOf(message: Searchable, recipients: string[]): string {
-  const fields = [message.subject, message.body_md, message.thread_id].map(splitWords);
-  const entries = [
-    ...fields.flatMap(({ words }) => [words.join(' '), FIELD_END]),
-    [...new Set(fields.flatMap(({ pairs }) => pairs))].join(' '),
-    tag('from', message.from),
-    ...recipients.map((name) => tag('to', name)),
-    tag('thread', message.thread_id),
-    message.topic === null ? '' : tag('topic', message.topic),
-  ];
-  return ` ${entries.filter(Boolean).join(' ')} `;
+  const { subject, body_md, thread_id, topic, from } = message;
+  const fields = [splitWords(subject), splitWords(body_md), splitWords(thread_id)];
+  const pairs = new Set<string>();
+  let text = ' ';
+  for (const field of fields) {
+    text += field.words.length > 0 ? `${field.words.join(' ')} ${FIELD_END} ` : `${FIELD_END} `;
+    for (const pair of field.pairs) pairs.add(pair);
+  }
+  const entries = [...pairs, tag('from', from), ...recipients.map((name) => tag('to', name)), tag('thread', thread_id)];
+  if (topic !== null) entries.push(tag('topic', topic));
+  return `${text}${entries.join(' ')} `;
 }

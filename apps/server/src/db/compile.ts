@@ -1,0 +1,24 @@
+import { getTableName, Name, Param, SQL, StringChunk } from 'drizzle-orm';
+import { PgTable } from 'drizzle-orm/pg-core';
+import { schema } from './columns.ts';
+import type { Statement } from './engine.ts';
+
+/**
+ * A `sql` template as text and parameters. drizzle's own compiler handles every dialect and builder, and took a tenth
+ * of the server's time in a send; this handles what our templates hold, and a test compares the two.
+ */
+export function compile(statement: SQL): Statement {
+  const params: unknown[] = [];
+  let text = '';
+  function add(chunk: unknown): void {
+    if (chunk instanceof StringChunk) text += chunk.value.length === 1 ? chunk.value[0] : chunk.value.join('');
+    else if (chunk instanceof SQL) for (const inner of chunk.queryChunks) add(inner);
+    else if (chunk instanceof PgTable) text += `"${schema.schemaName}"."${getTableName(chunk)}"`;
+    else if (chunk instanceof Name) text += `"${chunk.value.replaceAll('"', '""')}"`;
+    else if (chunk instanceof Param) text += `$${params.push(chunk.value)}`;
+    else if (chunk === null || typeof chunk !== 'object') text += chunk === undefined ? '' : `$${params.push(chunk)}`;
+    else throw new TypeError('A statement holds a list or an object. Wrap it with texts, integers or json.');
+  }
+  add(statement);
+  return { sql: text, params };
+}
