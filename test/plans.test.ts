@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { operations } from '@agent-mail/protocol';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Caller } from '../apps/server/src/access/caller.ts';
 import { openDatabase } from '../apps/server/src/db/open.ts';
 import { Dispatcher } from '../apps/server/src/dispatcher.ts';
@@ -50,6 +51,8 @@ beforeAll(async () => {
     dispatcher.dispatch({ caller: Caller.admin, log: console }, name, { project_key: 'grown', ...input });
 
   for (const name of NAMES) await call('register_agent', { name });
+  for (const [, , , name, input] of HOT_CALLS)
+    for (let turn = 0; turn < 6; turn++) await call(name, name === 'read_events' ? {} : input);
   const note = (n) => ({
     sender_name: NAMES[n % 4],
     to: [NAMES[(n + 1) % 4]],
@@ -66,7 +69,7 @@ beforeAll(async () => {
     });
   }
   await call('release_file_reservations', { agent_name: 'Di' });
-  await db.engine.query(bare('vacuum analyze'));
+  await db.engine.query(bare('vacuum (index_cleanup on) agent_mail.reservations, agent_mail.threads'));
   // Held still, so that the lapse of its cache adds no round trip.
   const project = await services.projects.require('grown');
   services.projects.require = async () => project;
@@ -87,7 +90,7 @@ async function costOf(act) {
 const inbox = (filter) => ['fetch_inbox', { agent_name: 'Ann', ...filter }];
 const mine = { agent_name: 'Ann', paths: ['src/7/new.ts'] };
 
-test.each([
+const HOT_CALLS = [
   ['a send', 2, 50, 'send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi', thread_id: 'epic' }],
   ['an inbox', 2, 100, ...inbox({})],
   ['unread mail', 2, 100, ...inbox({ unread_only: true })],
@@ -110,11 +113,26 @@ test.each([
   ['a check', 2, 50, 'check_file_reservations', { files: mine.paths }],
   ['a renewal', 4, 50, 'renew_file_reservations', mine],
   ['a release', 5, 50, 'release_file_reservations', mine],
-])('among thousands of rows, %s takes %i round trips and scans at most %i', async (_what, trips, most, name, input) => {
-  const measured = await costOf(() => call(name, input));
-  expect(measured.trips).toBe(trips);
-  expect(measured.scanned).toBeGreaterThan(0);
-  expect(measured.scanned).toBeLessThanOrEqual(most);
+];
+
+// In this order, since statistics cannot be taken back. The first case runs on plans that were made for empty tables.
+describe.each(['before', 'after'])('among thousands of rows, %s the tables are analysed', (when) => {
+  beforeAll(
+    () =>
+      when === 'after' &&
+      services.db.engine
+        .connect('patient')
+        .then((connection) => connection.run([bare('analyze')]).finally(connection.release)),
+  );
+
+  // Only a write has its plans forced on it. A read may scan a table that has just grown, until autovacuum sees it.
+  const calls = HOT_CALLS.filter(([, , , name]) => when === 'after' || operations[name].effect === 'write');
+  test.each(calls)('%s takes %i round trips and scans at most %i', async (_what, trips, most, name, input) => {
+    const measured = await costOf(() => call(name, input));
+    expect(measured.trips).toBe(trips);
+    expect(measured.scanned).toBeGreaterThan(0);
+    expect(measured.scanned).toBeLessThanOrEqual(most);
+  });
 });
 
 test('50 sends that are in line together take the round trips of one', async () => {

@@ -38,6 +38,6 @@ export function andIf(inUse: unknown, condition: SQL): SQL {
  * Equality, for a column that the query also orders by first. Given a plain `=`, the planner may walk a wider index
  * in id order and filter, which takes for ever where the matches lie far from its start.
  */
-export function pinned(column: SQL, value: string | number): SQL {
+export function pinned(column: SQL, value: SQL | string | number): SQL {
   return sql`${column} between ${value} and ${value}`;
 }

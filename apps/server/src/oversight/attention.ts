@@ -4,7 +4,7 @@ import { livenessOf, type SeenAgent } from '../agents/liveness.ts';
 import { agents } from '../agents/tables.ts';
 import type { Call } from '../call.ts';
 import type { Session } from '../db/session.ts';
-import { texts } from '../db/sql.ts';
+import { pinned, texts } from '../db/sql.ts';
 import { selectOpenQuestions } from '../mail/questions.ts';
 import { deliveries, messages } from '../mail/tables.ts';
 import { reservations } from '../reservations/tables.ts';
@@ -78,8 +78,8 @@ async function ofOverdueAcks({ db, project }: Call): Promise<Attention[]> {
   }>(sql`
     select a.name, m.id, m."from", m.subject, m.thread_id, m.created_ts
     from ${agents} a, lateral (
-      select message_id from ${deliveries} where agent_id = a.id and ack_required and ack_ts is null
-      order by message_id limit ${sql.raw(String(OVERDUE_PER_AGENT))}) d,
+      select message_id from ${deliveries} where ${pinned(sql`agent_id`, sql`a.id`)} and ack_required and ack_ts is null
+      order by agent_id, message_id limit ${sql.raw(String(OVERDUE_PER_AGENT))}) d,
       lateral (select * from ${messages} where id = d.message_id offset 0) m
     where a.project_id = ${project.id} and a.retired_ts is null and m.created_ts < statement_timestamp() - interval '30 minutes'`);
   return rows.map(({ name, id, from, subject, thread_id, created_ts }) => ({

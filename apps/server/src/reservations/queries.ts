@@ -2,7 +2,7 @@ import { anchorPrefixes } from '@agent-mail/paths';
 import { AgentMailError, type Instant, type Reservation } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import type { Session } from '../db/session.ts';
-import { integers, texts } from '../db/sql.ts';
+import { integers, pinned, texts } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { type ReservationRow, reservations } from './tables.ts';
 
@@ -28,7 +28,7 @@ export function presentReservation(row: ReservationRow): Reservation {
 }
 
 /** The rows that `select` gives for the anchors above and below these: all that could overlap their patterns. */
-export function nearAnchors(anchors: string[], select: (anchorMatches: SQL) => SQL): SQL {
+export function nearAnchors(anchors: string[], select: (anchorMatches: SQL) => SQL, same = sql`anchor = wanted`): SQL {
   const asked = new Set(anchors.length > MOST_ANCHORS ? [''] : anchors);
   const tops = [...asked].filter(
     (anchor) => !anchorPrefixes(anchor).some((above) => above !== anchor && asked.has(above)),
@@ -37,7 +37,7 @@ export function nearAnchors(anchors: string[], select: (anchorMatches: SQL) => S
   // An anchor has at most 200 characters, so 201 of the highest sort after all that extend it.
   const below = sql`anchor > wanted and anchor < wanted || repeat(chr(1114111), 201)`;
   return sql`
-    select found.* from unnest(${texts(prefixes)}) wanted, lateral (${select(sql`anchor = wanted`)}) found
+    select found.* from unnest(${texts(prefixes)}) wanted, lateral (${select(same)}) found
     union all select found.* from unnest(${texts(tops)}) wanted, lateral (${select(below)}) found`;
 }
 
@@ -45,11 +45,13 @@ export function selectLiveNear(session: Session, projectId: number, anchors: str
   return session.query<ReservationRow>(
     nearAnchors(
       anchors,
-      // `offset 0` holds the planner to one index lookup for each anchor.
+      // The order and `offset 0` hold the planner to one lookup in the anchors' index, even on a table still empty.
       (anchorMatches) => sql`
         select * from (
-          select * from ${reservations} where project_id = ${projectId} and released_ts is null and ${anchorMatches} offset 0
+          select * from ${reservations} where project_id = ${projectId} and released_ts is null and ${anchorMatches}
+          order by anchor offset 0
         ) unreleased where expires_ts > ${timeOr(now)}`,
+      pinned(sql`anchor`, sql`wanted`),
     ),
   );
 }
