@@ -1,7 +1,10 @@
-import { getTableName, Name, Param, SQL, StringChunk } from 'drizzle-orm';
-import { PgTable } from 'drizzle-orm/pg-core';
+import { getTableName, Name, Param, SQL, StringChunk, type Table } from 'drizzle-orm';
+import { PgColumn, PgTable } from 'drizzle-orm/pg-core';
 import { schema } from './columns.ts';
 import type { Statement } from './engine.ts';
+
+const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
+const tableName = (table: Table) => `"${schema.schemaName}"."${getTableName(table)}"`;
 
 /**
  * A `sql` template as text and parameters. drizzle's own compiler handles every dialect and builder, and took a tenth
@@ -13,8 +16,9 @@ export function compile(statement: SQL): Statement {
   function add(chunk: unknown): void {
     if (chunk instanceof StringChunk) text += chunk.value.length === 1 ? chunk.value[0] : chunk.value.join('');
     else if (chunk instanceof SQL) for (const inner of chunk.queryChunks) add(inner);
-    else if (chunk instanceof PgTable) text += `"${schema.schemaName}"."${getTableName(chunk)}"`;
-    else if (chunk instanceof Name) text += `"${chunk.value.replaceAll('"', '""')}"`;
+    else if (chunk instanceof PgTable) text += tableName(chunk);
+    else if (chunk instanceof PgColumn) text += `${tableName(chunk.table)}.${quoted(chunk.name)}`;
+    else if (chunk instanceof Name) text += quoted(chunk.value);
     else if (chunk instanceof Param) text += `$${params.push(chunk.value)}`;
     else if (chunk === null || typeof chunk !== 'object') text += chunk === undefined ? '' : `$${params.push(chunk)}`;
     else throw new TypeError('A statement holds a list or an object. Wrap it with texts, integers or json.');
