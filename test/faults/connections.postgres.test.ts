@@ -1,9 +1,10 @@
 import { sql } from 'drizzle-orm';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { withSql } from '../support/databases.ts';
-import { newProject, refusal } from '../support/project.ts';
+import { inProject, newProject, refusal } from '../support/project.ts';
 import { startProxy } from '../support/proxy.ts';
-import { newStorage, startServer } from '../support/server.ts';
+import { checkedClient, newStorage, startServer } from '../support/server.ts';
+import { opensTransaction } from './faults.ts';
 
 async function serverBehindProxy() {
   const { databaseUrl } = await newStorage();
@@ -100,4 +101,23 @@ test('while the database is away /health is a 503 and liveness a 200, and then t
   await expect.poll(statuses).toEqual([200, 200]);
   await project.send('Ann', 'Bob', 'back');
   expect(await project.inbox('Bob')).toMatchObject([{ body_md: 'back' }]);
+});
+
+test('a server that is cut off in the middle of a batch does not keep the lock from the others', async () => {
+  const { databaseUrl, proxy, project } = await serverBehindProxy();
+  const other = await startServer({ storage: { databaseUrl } });
+  // The first send has statements that Postgres must describe, so its batch pauses after taking the lock.
+  const silenced = proxy.onAnswer(opensTransaction, () => proxy.silenceAll());
+  const cutOff = refusal(project.send('Ann', 'Bob', 'cut off'), 'unavailable');
+  await silenced;
+  const lockHolders = (direct) => direct`
+    select state, wait_event from pg_stat_activity where datname = current_database() and backend_xid is not null`;
+  await expect
+    .poll(() => withSql(databaseUrl, lockHolders))
+    .toContainEqual({ state: 'active', wait_event: 'ClientRead' });
+
+  const patient = inProject({ ...other, client: checkedClient(other.url, { retrySeconds: 30 }) }, project.key);
+  await patient.send('Ann', 'Bob', 'heard');
+  await cutOff;
+  expect(await patient.inbox('Bob')).toMatchObject([{ body_md: 'heard' }]);
 });

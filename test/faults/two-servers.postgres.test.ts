@@ -43,7 +43,9 @@ test.skipIf(inject('missing').includes('initdb'))(
         const struckAt = performance.now();
         await strike({ cluster, victim, otherCarriesOn: () => history.progress(other, 20) });
         // More than can have been under way when the fault struck.
-        await bothAcknowledge(10);
+        await bothAcknowledge(10).catch((error) => {
+          throw new Error(`After "${name}": ${error.message}`);
+        });
         slowest[name] = Math.max(slowest[name] ?? 0, Math.round(performance.now() - struckAt));
       }
       if (long) console.log(`Seed ${seed}, round ${round} of ${rounds}: ${history.calls.length} calls`);

@@ -13,6 +13,7 @@ test('serve prints where everything is, takes its settings from the environment,
   const env = {
     AGENT_MAIL_DATA_DIR: dataDir,
     AGENT_MAIL_DATABASE_URL: '',
+    AGENT_MAIL_LOG_LEVEL: 'warn',
     DATABASE_URL: `postgres://127.0.0.1:${await freePort()}/other`,
   };
   const { url, stop } = await launchServer([], { env });

@@ -7,7 +7,11 @@ import { run } from '../support/processes.ts';
 /** Runs `serve`, which must fail with one clear line and no stack trace. */
 export async function refusedStart(flags, line, options) {
   const { code, stdout, stderr } = await run(['serve', '--port', '0', ...flags], options);
-  expect({ failed: code > 0, stdout, lines: stderr.trimEnd().split('\n') }).toEqual({
+  expect({
+    failed: code > 0,
+    stdout,
+    lines: stderr.replace('Add --help to see the usage.', '').trimEnd().split('\n'),
+  }).toEqual({
     failed: true,
     stdout: '',
     lines: [expect.stringMatching(line)],

@@ -62,6 +62,20 @@ function isSilence(error: unknown): boolean {
   return error instanceof Error && (error.cause as { code?: string } | undefined)?.code === 'CANCEL_UNANSWERED';
 }
 
+const LOCK_TIMEOUT = '55P03';
+
+/**
+ * A server that is cut off in the middle of a batch leaves its backend "active", waiting for the rest. No timeout of
+ * Postgres's covers that, so it would keep its project's lock until TCP gave up. Whoever times out on a lock ends it.
+ */
+function endStalledTransactions(pool: postgres.Sql): Promise<unknown> {
+  return pool`
+    select pg_terminate_backend(pid) from pg_stat_activity
+    where datname = current_database() and usename = current_user and application_name = 'agent-mail'
+      and backend_xid is not null and state = 'active' and wait_event = 'ClientRead'
+      and state_change < now() - interval '5 seconds'`;
+}
+
 function createPool(url: string, options: postgres.Options<Record<string, postgres.PostgresType>>): postgres.Sql {
   try {
     if (!/^postgres(ql)?:\/\//.test(url)) throw new Error('it does not start with postgres://');
@@ -109,6 +123,9 @@ export async function openPostgres(url: string): Promise<Engine> {
     if (isSilence(error) && pool === brisk && !closed) {
       brisk = createBrisk();
       void pool.end({ timeout: 0 });
+    }
+    if (error instanceof postgres.PostgresError && error.code === LOCK_TIMEOUT && !closed) {
+      endStalledTransactions(brisk).catch(() => {});
     }
     return translate(error);
   };
