@@ -1,4 +1,4 @@
-import { DEFAULT_PORT } from '@agent-mail/protocol';
+import { DEFAULT_PORT, isTokenText } from '@agent-mail/protocol';
 import { isLoopback } from './access/local-only.ts';
 import { issueFirstAdminToken } from './access/tokens.ts';
 import type { Services } from './call.ts';
@@ -30,7 +30,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const address = { host: options.host ?? '127.0.0.1', port: options.port ?? DEFAULT_PORT };
   const auth = options.auth === true || !isLoopback(address.host);
   const settings = { ...options, auth };
-  if (auth && options.adminToken !== undefined && !/^[!-~]+$/.test(options.adminToken)) {
+  if (auth && options.adminToken !== undefined && !isTokenText(options.adminToken)) {
     throw new StartupError(
       'AGENT_MAIL_ADMIN_TOKEN has a space or a character that no header can carry. Use letters, digits, "-" and "_".',
     );

@@ -5,11 +5,13 @@ import {
   fillPath,
   fitsBytes,
   IDEMPOTENCY_HEADER,
+  isTokenText,
   LIMITS,
   type Operation,
   operations,
   type Problem,
   pathArguments,
+  takesBody,
   validate,
 } from '@agent-mail/protocol';
 import type { CallOptions, Transport } from './transport.ts';
@@ -54,7 +56,7 @@ function headersOf(token: string | undefined, { actor, idempotencyKey }: CallOpt
 
 function encode(operation: Operation, input: Record<string, unknown>): { target: string; body?: string } {
   const inPath = pathArguments(operation.path);
-  const hasBody = operation.method === 'POST' || operation.method === 'PATCH';
+  const hasBody = takesBody(operation);
   // A URL cannot carry a missing value, a type or half a character, so the server could not name those faults.
   const fitsPath = (value: unknown) =>
     typeof value === 'number' || (typeof value === 'string' && value.isWellFormed() && !/^\.{0,2}$/.test(value));
@@ -120,7 +122,7 @@ async function exchange(url: string, request: RequestInit, signal?: AbortSignal,
 /** One attempt at each call. */
 export function httpTransport({ url, token }: HttpOptions): Transport {
   const baseUrl = baseUrlOf(url);
-  if (token && !/^[!-~]+$/.test(token.trim())) {
+  if (token && !isTokenText(token.trim())) {
     throw new AgentMailError('unauthorized', 'The token has a space or a character that no token has. Copy it again.');
   }
   return async (name, input, options = {}) => {

@@ -33,6 +33,11 @@ export function declare<Input extends z.ZodObject, Output extends z.ZodType>(
   return operation;
 }
 
+/** Whether the arguments that are not in the path travel in a JSON body, and not in the query. */
+export function takesBody({ method }: { method: string }): boolean {
+  return method === 'POST' || method === 'PATCH';
+}
+
 const PLACEHOLDER = /\{(\w+)\}/g;
 const argumentOf = (placeholder: string) => (placeholder === 'project' ? 'project_key' : placeholder);
 

@@ -35,3 +35,8 @@ export function shorten(text: string, length: number): string {
 export function quote(text: string): string {
   return JSON.stringify(shorten(text, 120));
 }
+
+/** Whether a header can carry the text as a token: printable ASCII with no space. */
+export function isTokenText(text: string): boolean {
+  return /^[!-~]+$/.test(text);
+}

@@ -11,6 +11,7 @@ import {
   operationEntries,
   ProjectEvent,
   pathArguments,
+  takesBody,
 } from '@agent-mail/protocol';
 import { version } from '../installation.ts';
 
@@ -57,7 +58,7 @@ function openSchema(schema: object): object {
 function describe(name: string, operation: Operation) {
   const inPath = pathArguments(operation.path);
   const all = argumentsOf(operation);
-  const hasBody = operation.method === 'POST' || operation.method === 'PATCH';
+  const hasBody = takesBody(operation);
   const inBody = hasBody ? all.filter((argument) => !inPath.includes(argument.name)) : [];
   const parameters = all
     .filter((argument) => !inBody.includes(argument))

@@ -1,5 +1,12 @@
 import type { CallOptions } from '@agent-mail/client';
-import { ACTOR_HEADER, AgentMailError, type Argument, IDEMPOTENCY_HEADER, quote } from '@agent-mail/protocol';
+import {
+  ACTOR_HEADER,
+  AgentMailError,
+  type Argument,
+  IDEMPOTENCY_HEADER,
+  quote,
+  takesBody,
+} from '@agent-mail/protocol';
 import type { FastifyRequest } from 'fastify';
 
 type Texts = Record<string, string | string[]>;
@@ -34,10 +41,7 @@ function bodyOf({ body = {}, query }: FastifyRequest): object {
 /** An operation's arguments, gathered from the path and from the body or the query. */
 export function inputOf(request: FastifyRequest, declared: Map<string, Argument>): Record<string, unknown> {
   const inPath = fromTexts(request.params as Texts, declared);
-  const rest =
-    request.method === 'POST' || request.method === 'PATCH'
-      ? bodyOf(request)
-      : fromTexts(request.query as Texts, declared);
+  const rest = takesBody(request) ? bodyOf(request) : fromTexts(request.query as Texts, declared);
   const doubled = Object.keys(inPath).find((name) => Object.hasOwn(rest, name));
   if (doubled) throw new AgentMailError('invalid_input', `${doubled} is in the path already. Leave it out elsewhere.`);
   return Object.fromEntries([...Object.entries(inPath), ...Object.entries(rest)]);
