@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Caller } from '../apps/server/src/access/caller.ts';
 import { openDatabase } from '../apps/server/src/db/open.ts';
 import { Dispatcher } from '../apps/server/src/dispatcher.ts';
+import { fileNewWords } from '../apps/server/src/mail/search/file-new-words.ts';
 import { sweep } from '../apps/server/src/oversight/sweeper.ts';
 import { createServices } from '../apps/server/src/services.ts';
 import { newStorage } from './support/server.ts';
@@ -47,8 +48,8 @@ beforeAll(async () => {
   const db = await openDatabase(await newStorage(), console);
   services = createServices(db, { activityQuietMs: 3_600_000 }, console);
   const dispatcher = new Dispatcher(services, () => {});
-  call = (name, input) =>
-    dispatcher.dispatch({ caller: Caller.admin, log: console }, name, { project_key: 'grown', ...input });
+  call = (name, input, options) =>
+    dispatcher.dispatch({ caller: Caller.admin, log: console }, name, { project_key: 'grown', ...input }, options);
 
   for (const name of NAMES) await call('register_agent', { name });
   for (const [, , , name, input] of HOT_CALLS)
@@ -69,6 +70,7 @@ beforeAll(async () => {
     });
   }
   await call('release_file_reservations', { agent_name: 'Di' });
+  await fileNewWords(db);
   await db.engine.query(bare('vacuum (index_cleanup on) agent_mail.reservations, agent_mail.threads'));
   // Held still, so that the lapse of its cache adds no round trip.
   const project = await services.projects.require('grown');
@@ -91,7 +93,8 @@ const inbox = (filter) => ['fetch_inbox', { agent_name: 'Ann', ...filter }];
 const mine = { agent_name: 'Ann', paths: ['src/7/new.ts'] };
 
 const HOT_CALLS = [
-  ['a send', 2, 50, 'send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi', thread_id: 'epic' }],
+  ['a send', 1, 50, 'send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi', thread_id: 'epic' }],
+  ['a send to all', 2, 50, 'send_message', { sender_name: 'Ann', to: ['all'], body_md: 'hi', thread_id: 'epic' }],
   ['an inbox', 2, 100, ...inbox({})],
   ['unread mail', 2, 100, ...inbox({ unread_only: true })],
   ['new mail', 2, 100, ...inbox({ new_only: true })],
@@ -135,9 +138,14 @@ describe.each(['before', 'after'])('among thousands of rows, %s the tables are a
   });
 });
 
-test('50 sends that are in line together take the round trips of one', async () => {
-  const send = () => call('send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi' });
-  expect((await costOf(() => Promise.all(Array.from({ length: 50 }, send)))).trips).toBe(2);
+test.each([
+  ['no', () => ({})],
+  ['their own', (n) => ({ idempotencyKey: `key ${n}` })],
+])('50 sends that are in line together, with %s keys, take one round trip', async (_which, optionsOf) => {
+  const send = (_, n) => call('send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi' }, optionsOf(n));
+  const { trips, scanned } = await costOf(() => Promise.all(Array.from({ length: 50 }, send)));
+  expect(trips).toBe(1);
+  expect(scanned).toBeLessThanOrEqual(50 * 20);
 });
 
 test('a sweep with nothing due is one small query', async () => {

@@ -4,7 +4,7 @@ import { withSql } from '../support/databases.ts';
 import { inProject, newProject, refusal } from '../support/project.ts';
 import { startProxy } from '../support/proxy.ts';
 import { checkedClient, newStorage, startServer } from '../support/server.ts';
-import { opensTransaction } from './faults.ts';
+import { commitsSend, opensTransaction } from './faults.ts';
 
 async function serverBehindProxy() {
   const { databaseUrl } = await newStorage();
@@ -22,10 +22,12 @@ async function rowCounts(direct) {
   return counts;
 }
 
-test.each(TABLES)(
-  'a connection killed as a send writes to %s gives a retryable 503, and leaves no row',
-  async (table) => {
+// A server's first send between two agents is a transaction, and its later ones are single statements.
+test.each(TABLES.flatMap((table) => ['first', 'later'].map((turn) => [turn, table])))(
+  'a connection killed as a %s send writes to %s gives a retryable 503, and leaves no row',
+  async (turn, table) => {
     const { databaseUrl, project } = await serverBehindProxy();
+    if (turn === 'later') await project.send('Ann', 'Bob', 'first');
     const send = () =>
       fetch(`${project.url}/messages`, {
         method: 'POST',
@@ -52,6 +54,18 @@ test.each(TABLES)(
     });
   },
 );
+
+test('a one-statement send whose answer is lost is a 503, and its repeat finds it stored once', async () => {
+  const { proxy, project } = await serverBehindProxy();
+  await project.send('Ann', 'Bob', 'first');
+  const send = () =>
+    project.send_message({ sender_name: 'Ann', to: ['Bob'], body_md: 'later' }, { idempotencyKey: 'k' });
+  await Promise.all([proxy.onAnswer(commitsSend, (link) => link.cut()), refusal(send(), 'unavailable')]);
+  const stored = await project.inbox('Bob', { after_id: 0 });
+  expect(stored).toMatchObject([{ body_md: 'first' }, { body_md: 'later' }]);
+  expect(await send()).toMatchObject({ id: stored[1].id, created_ts: stored[1].created_ts });
+  expect(await project.inbox('Bob')).toHaveLength(2);
+});
 
 test('the rest of a transaction whose link was cut never runs on a new connection', async () => {
   const { proxy, server } = await serverBehindProxy();
@@ -106,6 +120,9 @@ test('while the database is away /health is a 503 and liveness a 200, and then t
 test('a server that is cut off in the middle of a batch does not keep the lock from the others', async () => {
   const { databaseUrl, proxy, project } = await serverBehindProxy();
   const other = await startServer({ storage: { databaseUrl } });
+  const patient = inProject({ ...other, client: checkedClient(other.url, { retrySeconds: 30 }) }, project.key);
+  // So that the send which waits for the lock is a single statement.
+  await patient.send('Bob', 'Ann', 'first');
   // The first send has statements that Postgres must describe, so its batch pauses after taking the lock.
   const silenced = proxy.onAnswer(opensTransaction, () => proxy.silenceAll());
   const cutOff = refusal(project.send('Ann', 'Bob', 'cut off'), 'unavailable');
@@ -116,7 +133,6 @@ test('a server that is cut off in the middle of a batch does not keep the lock f
     .poll(() => withSql(databaseUrl, lockHolders))
     .toContainEqual({ state: 'active', wait_event: 'ClientRead' });
 
-  const patient = inProject({ ...other, client: checkedClient(other.url, { retrySeconds: 30 }) }, project.key);
   await patient.send('Ann', 'Bob', 'heard');
   await cutOff;
   expect(await patient.inbox('Bob')).toMatchObject([{ body_md: 'heard' }]);

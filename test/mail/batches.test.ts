@@ -3,9 +3,16 @@ import { expect, test } from 'vitest';
 import { newProject } from '../support/project.ts';
 import { startServer } from '../support/server.ts';
 
-test('sends that share a commit are judged one by one, and a bad one never fails its neighbours', async () => {
+const CHECK_VIOLATION = '23514';
+
+// Sends between agents that the server has seen take another path.
+test.each([
+  ['new to the server', []],
+  ['that it has seen', ['hello']],
+])('sends between agents %s share a commit, and a bad one never fails its neighbours', async (_which, earlier) => {
   const server = await startServer();
   const project = await newProject(server, 'Ann', 'Bob');
+  for (const body of earlier) await project.send('Bob', 'Ann', body);
   const { db, sends, projects } = server.services;
   const { id } = await projects.require(project.key);
   await db.query(sql`alter table agent_mail.messages add constraint sabotage check (body_md <> 'poison')`);
@@ -15,22 +22,24 @@ test('sends that share a commit are judged one by one, and a bad one never fails
     );
     return (await Promise.allSettled(sending)).map(({ value, reason }) => value?.subject ?? reason.code);
   }
+  const commitsOf = async (...bodies) =>
+    (
+      await db.query(
+        sql`select distinct xmin::text from agent_mail.messages where body_md in (${bodies[0]}, ${bodies[1]})`,
+      )
+    ).length;
 
-  expect(await together(['Bob', 'one'], ['nobody', 'lost'], ['Bob', 'two'])).toEqual(['one', 'agent_not_found', 'two']);
-  expect(await db.query(sql`select count(distinct xmin::text) as commits from agent_mail.messages`)).toEqual([
-    { commits: 1 },
-  ]);
-  const CHECK_VIOLATION = '23514';
-  expect(await together(['Bob', 'three'], ['Bob', 'poison'], ['Bob', 'four'])).toEqual([
+  expect(await together(['Bob', 'one'], ['Bob', 'poison'], ['Bob', 'two'])).toEqual(['one', CHECK_VIOLATION, 'two']);
+  expect(await together(['Bob', 'three'], ['nobody', 'lost'], ['Bob', 'four'])).toEqual([
     'three',
-    CHECK_VIOLATION,
+    'agent_not_found',
     'four',
   ]);
-  expect((await project.inbox('Bob', { after_id: 0 })).map(({ body_md }) => body_md)).toEqual([
-    'one',
-    'two',
-    'three',
-    'four',
-  ]);
-  expect((await project.whois({ agent_name: 'Bob' })).unread_count).toBe(4);
+  expect(await commitsOf('three', 'four')).toBe(1);
+  expect(await together(['Bob', 'five'], ['Bob', 'six'])).toEqual(['five', 'six']);
+  expect(await commitsOf('five', 'six')).toBe(1);
+
+  const inbox = await project.inbox('Bob', { after_id: 0 });
+  expect(inbox.map(({ body_md }) => body_md)).toEqual(['one', 'two', 'three', 'four', 'five', 'six']);
+  expect((await project.whois({ agent_name: 'Bob' })).unread_count).toBe(6);
 });

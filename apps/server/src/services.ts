@@ -37,7 +37,7 @@ export function createServices(db: Database, settings: Settings, log: Log): Serv
     db,
     feed,
     writer,
-    sends: new SendBatches(writer, staleSeconds),
+    sends: new SendBatches(db, writer, staleSeconds),
     revocations: new Revocations(db),
     bounds,
     projects: new ProjectFinder(db, !settings.auth),

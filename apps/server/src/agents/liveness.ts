@@ -14,7 +14,12 @@ export function livenessOf(agent: SeenAgent, staleSeconds: number): Liveness {
   return Date.parse(agent.seen_ts) - Date.parse(agent.last_active_ts) >= staleSeconds * 1000 ? 'stale' : 'active';
 }
 
-/** The same rule in SQL, for agents that nobody has been told about yet. It matches a partial index. */
+export function livenessInSql(staleSeconds: SQL): SQL {
+  return sql`case when retired_ts is not null then 'retired' when state = 'hil' or name = 'human' then 'active'
+    when last_active_ts <= clock_timestamp() - make_interval(secs => ${staleSeconds}) then 'stale' else 'active' end`;
+}
+
+/** The same rule, for stale agents that nobody has been told about yet. It matches a partial index. */
 export function newlyStale(staleSeconds: number): SQL {
   return sql`retired_ts is null and not stale_announced and state <> 'hil' and name <> 'human'
     and last_active_ts < statement_timestamp() - make_interval(secs => ${staleSeconds})`;

@@ -32,7 +32,7 @@ export class Roster {
   readonly #projectId: number;
   readonly #byKey: Map<string, SeenAgent>;
 
-  private constructor(session: Session, projectId: number, rows: SeenAgent[]) {
+  constructor(session: Session, projectId: number, rows: SeenAgent[]) {
     this.#session = session;
     this.#projectId = projectId;
     this.#byKey = new Map(rows.map((row) => [row.name_key, row]));
@@ -46,6 +46,10 @@ export class Roster {
         : sql`select ${SEEN_AGENT} from ${agents} where project_id = ${projectId} and name_key = any(${texts(names.map(nameKey))})`,
     );
     return new Roster(session, projectId, rows);
+  }
+
+  get agents(): SeenAgent[] {
+    return [...this.#byKey.values()];
   }
 
   find(name: string): SeenAgent | undefined {
@@ -64,7 +68,7 @@ export class Roster {
     const unknown = names.filter((name) => !isEveryone(name) && !this.find(name));
     if (unknown.length > 0) throw await unknownAgents(this.#session, this.#projectId, [...new Set(unknown)]);
     const everyone = () =>
-      [...this.#byKey.values()].filter(({ name, retired_ts }) => !retired_ts && name !== sender && name !== HUMAN);
+      this.agents.filter(({ name, retired_ts }) => !retired_ts && name !== sender && name !== HUMAN);
     return [...new Set([...new Set(names.map(nameKey))].flatMap((name) => this.find(name) ?? everyone()))];
   }
 }

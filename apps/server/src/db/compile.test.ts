@@ -2,8 +2,8 @@ import { sql } from 'drizzle-orm';
 import { PgDialect } from 'drizzle-orm/pg-core';
 import { expect, test } from 'vitest';
 import { agents } from '../agents/tables.ts';
-import { compile } from './compile.ts';
-import { andIf, assign, integers, texts } from './sql.ts';
+import { compile, precompile } from './compile.ts';
+import { andIf, assign, given, integers, texts } from './sql.ts';
 
 test("a statement compiles as drizzle would, with callers' text only ever in the parameters", () => {
   const hostile = "'; drop table agents; -- $1";
@@ -18,4 +18,11 @@ test("a statement compiles as drizzle would, with callers' text only ever in the
 
 test('a bare list or object is refused', () => {
   for (const value of [[1], {}]) expect(() => compile(sql`${value}`)).toThrow(/Wrap it/);
+});
+
+test('a precompiled statement numbers each placeholder once, and is filled in anew each time', () => {
+  const fill = precompile(sql`select ${given('a', 'int')}, ${'fixed'}, ${given('b', 'text')}, ${given('a', 'int')}`);
+  const text = 'select $1::int, $2, $3::text, $1::int';
+  expect(fill({ a: 1, b: 'x' })).toEqual({ sql: text, params: [1, 'fixed', 'x'] });
+  expect(fill({ a: 2, b: 'y' })).toEqual({ sql: text, params: [2, 'fixed', 'y'] });
 });

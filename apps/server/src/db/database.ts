@@ -1,6 +1,6 @@
-import type { SQL } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import { compile } from './compile.ts';
-import type { Engine } from './engine.ts';
+import type { Engine, Statement } from './engine.ts';
 import type { Session } from './session.ts';
 import { Transaction } from './transaction.ts';
 
@@ -16,13 +16,22 @@ const KEPT_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off
 
 /** Made in each transaction, because poolers drop a session's settings. */
 function localSettings(settings: Record<string, string>): string {
-  return `select ${Object.entries(settings).map(([name, value]) => `set_config('${name}', '${value}', true)`)}`;
+  return Object.entries(settings)
+    .map(([name, value]) => `set_config('${name}', '${value}', true)`)
+    .join();
 }
+
+/**
+ * A condition that stands in for the opening, in a statement for `commitAlone`. It makes the settings that can still
+ * take effect (the one for plans reaches the foreign keys' checks), and is false at another isolation level.
+ */
+export const IS_OPENED = sql.raw(`current_setting('transaction_isolation') = 'read committed'
+  and num_nulls(${localSettings({ lock_timeout: TIME_LIMITS.lock_timeout, enable_seqscan: 'off' })}) = 0`);
 
 const OPENINGS = {
   brisk: {
-    postgres: [BEGIN, localSettings({ ...TIME_LIMITS, ...KEPT_PLANS })],
-    embedded: [BEGIN, localSettings(KEPT_PLANS)],
+    postgres: [BEGIN, `select ${localSettings({ ...TIME_LIMITS, ...KEPT_PLANS })}`],
+    embedded: [BEGIN, `select ${localSettings(KEPT_PLANS)}`],
   },
   patient: { postgres: [BEGIN], embedded: [BEGIN] },
 };
@@ -36,6 +45,13 @@ export class Database implements Session {
 
   query<Row>(statement: SQL): Promise<Row[]> {
     return this.engine.query(compile(statement)) as Promise<Row[]>;
+  }
+
+  /** A write that is one statement, in one round trip. Resolves once it is committed. */
+  commitAlone<Row>(statement: Statement): Promise<Row[]> {
+    if (this.engine.name === 'postgres') return this.engine.query(statement) as Promise<Row[]>;
+    // PGlite can swallow a crash, which only a statement that is left unanswered shows: here, the commit.
+    return this.transaction((tx) => tx.queryAndCommit(statement));
   }
 
   /** Resolves once the work is committed. On the embedded engine the work must query through `tx` alone. */

@@ -7,6 +7,12 @@ export const json = (value: unknown): SQL => sql`${JSON.stringify(value)}::text:
 export const texts = (values: readonly string[]): SQL => sql`${sql.param(values)}::text[]`;
 export const integers = (values: readonly number[]): SQL => sql`${sql.param(values)}::bigint[]`;
 
+/** A placeholder of a statement that is precompiled. */
+export const given = (name: string, type: string): SQL => sql`${sql.placeholder(name)}::${sql.raw(type)}`;
+
+/** The same for a list, hidden from the planner, which would think it worth planning anew for each length. */
+export const givenIds = (name: string): SQL => sql`(select ${given(name, 'int[]')})::int[]`;
+
 /** Rows of a table's type, to select from or join. Columns that are left out are null. */
 export function rowsOf<Table extends PgTable>(table: Table, rows: readonly Partial<Table['$inferSelect']>[]): SQL {
   return sql`json_populate_recordset(null::${table}, ${json(rows)})`;
@@ -19,10 +25,10 @@ export function insertRows<Table extends PgTable>(table: Table, rows: readonly T
 
 /** A `set` list for the columns named in `values`, leaving out those that are undefined. */
 export function assign<Table extends PgTable>(table: Table, values: Partial<Table['$inferSelect']>): SQL {
-  const given: Record<string, unknown> = values;
+  const byName: Record<string, unknown> = values;
   const columns = sql.raw(
     Object.keys(getTableColumns(table))
-      .filter((name) => given[name] !== undefined)
+      .filter((name) => byName[name] !== undefined)
       .map((name) => `"${name}"`)
       .join(', '),
   );

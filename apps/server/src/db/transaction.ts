@@ -15,6 +15,7 @@ export class Transaction implements Session {
   #unsent: Statement[];
   #nextTrip?: Promise<Rows[]>;
   #lastTrip: Promise<unknown> = Promise.resolve();
+  #committed = false;
   #ended = false;
 
   constructor(connection: Connection, opening: string[]) {
@@ -22,18 +23,26 @@ export class Transaction implements Session {
     this.#unsent = opening.map(bare);
   }
 
-  write(statement: SQL): void {
+  write(statement: SQL | Statement): void {
     this.#unsent.push(compile(statement));
   }
 
-  async query<Row>(statement: SQL): Promise<Row[]> {
+  async query<Row>(statement: SQL | Statement): Promise<Row[]> {
     const index = this.#unsent.push(compile(statement)) - 1;
     return (await this.#send())[index] as Row[];
   }
 
+  /** The transaction's last statement, with the commit in the same round trip. */
+  async queryAndCommit<Row>(statement: SQL | Statement): Promise<Row[]> {
+    const [rows] = await Promise.all([this.query<Row>(statement), this.commit()]);
+    return rows;
+  }
+
   async commit(): Promise<void> {
+    if (this.#committed) return;
     this.#unsent.push(bare('commit'));
     await this.#send();
+    this.#committed = true;
     this.#ended = true;
   }
 

@@ -1,5 +1,6 @@
 import { AgentMailError, addMicroseconds, type EventType, type Instant, type ProjectEvent } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
+import type { Statement } from '../db/engine.ts';
 import { one, type Session } from '../db/session.ts';
 import { insertRows } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -58,8 +59,13 @@ export class ProjectWrite implements Session {
     return this.#tx.query(statement);
   }
 
-  write(statement: SQL): void {
+  write(statement: SQL | Statement): void {
     this.#tx.write(statement);
+  }
+
+  /** The latest time that has been given out. */
+  get clock(): Instant {
+    return this.#clock;
   }
 
   /** A time later than any other in the project. */

@@ -1,3 +1,4 @@
+import type { ProjectEvent } from '@agent-mail/protocol';
 import type { Database } from '../db/database.ts';
 import type { Session } from '../db/session.ts';
 import { overloaded } from '../overload.ts';
@@ -7,6 +8,11 @@ import { ProjectWrite } from './project-write.ts';
 export type Work<Result> = (tx: ProjectWrite) => Promise<Result>;
 type Read<Facts> = (session: Session) => Promise<Facts>;
 type WorkOn<Facts, Result> = (tx: ProjectWrite, facts: Facts) => Promise<Result>;
+
+export interface Committed<Result> {
+  result: Result;
+  events: ProjectEvent[];
+}
 
 interface Line {
   length: number;
@@ -40,32 +46,35 @@ export class Writer {
 
   /** The same, a round trip shorter: the queries that `read` makes travel right behind the taking of the lock. */
   readAndWrite<Facts, Result>(projectId: number, read: Read<Facts>, work: WorkOn<Facts, Result>): Promise<Result> {
+    return this.inTurn(projectId, () =>
+      this.#db.transaction(async (transaction) => {
+        const [tx, facts] = await Promise.all([ProjectWrite.lock(transaction, projectId), read(transaction)]);
+        const result = await work(tx, facts);
+        await tx.finish();
+        return { result, events: tx.events };
+      }),
+    );
+  }
+
+  /** For a write that takes the lock, appends its events and commits by itself. */
+  inTurn<Result>(projectId: number, commit: () => Promise<Committed<Result>>): Promise<Result> {
     const line = this.#lines.get(projectId) ?? { length: 0, last: Promise.resolve() };
     if (line.length >= this.#longestLine) return Promise.reject(overloaded('writes in line for this project'));
     this.#lines.set(projectId, line);
     line.length += 1;
 
     const joinedAt = performance.now();
-    const result = line.last.then(() => {
+    const result = line.last.then(async () => {
       if (performance.now() - joinedAt > LONGEST_IN_LINE_MS) throw overloaded('writes in line for this project');
-      return this.#commit(projectId, read, work);
+      const { result, events } = await commit();
+      if (events.length > 0) this.#feed.publish(projectId, events);
+      return result;
     });
     const leave = () => {
       line.length -= 1;
       if (line.length === 0) this.#lines.delete(projectId);
     };
     line.last = result.then(leave, leave);
-    return result;
-  }
-
-  async #commit<Facts, Result>(projectId: number, read: Read<Facts>, work: WorkOn<Facts, Result>): Promise<Result> {
-    const { result, events } = await this.#db.transaction(async (transaction) => {
-      const [tx, facts] = await Promise.all([ProjectWrite.lock(transaction, projectId), read(transaction)]);
-      const result = await work(tx, facts);
-      await tx.finish();
-      return { result, events: tx.events };
-    });
-    if (events.length > 0) this.#feed.publish(projectId, events);
     return result;
   }
 }

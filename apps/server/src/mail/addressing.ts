@@ -20,6 +20,10 @@ export function namesIn({ to = [], cc = [], bcc = [] }: Addresses): string[] {
   return [...to, ...cc, ...bcc];
 }
 
+export function everyoneIn(send: Addresses & { sender_name: string }): string[] {
+  return [send.sender_name, ...namesIn(send)];
+}
+
 export function checkRecipientCount(addresses: Addresses): void {
   const count = namesIn(addresses).length;
   if (count <= LIMITS.recipients) return;

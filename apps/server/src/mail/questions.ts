@@ -3,8 +3,9 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { Session } from '../db/session.ts';
 import { insertRows, integers } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
+import type { Draft } from './draft.ts';
 import { HEADER_COLUMNS, present, type Stored } from './messages.ts';
-import { type Draft, postMessage } from './post.ts';
+import { postMessage } from './post.ts';
 import { messages, type QuestionRow, questions } from './tables.ts';
 
 export async function postQuestion(

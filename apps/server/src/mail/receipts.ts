@@ -6,7 +6,7 @@ import type { Handler } from '../call.ts';
 import type { Session } from '../db/session.ts';
 import { integers } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
-import type { Addressee } from './post.ts';
+import type { Addressee } from './draft.ts';
 import { type DeliveryRow, deliveries } from './tables.ts';
 
 type ReceiptState = ValidInput<'update_receipts'>['state'];

@@ -3,49 +3,51 @@
  * one fsync. Each is still checked alone and answered only after the commit, and a refused one never fails the others.
  */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { AgentMailError, type Message, type Output, type ValidInput } from '@agent-mail/protocol';
 import { Roster } from '../agents/roster.ts';
-import type { Session } from '../db/session.ts';
-import type { ProjectWrite } from '../events/project-write.ts';
+import { Sightings } from '../agents/sightings.ts';
+import type { Database } from '../db/database.ts';
 import type { Writer } from '../events/writer.ts';
-import { findFirstCalls, keepResults, type Retry, resultOf } from '../projects/idempotency.ts';
-import { address, namesIn } from './addressing.ts';
-import { headerOf } from './messages.ts';
-import { type Draft, nextMessageIds, postWithIds } from './post.ts';
+import type { Retry } from '../projects/idempotency.ts';
+import { address, everyoneIn } from './addressing.ts';
+import { letterOf } from './draft.ts';
+import { type ReadySend, type Sent, sendAtOnce } from './send-at-once.ts';
+import { readForSends, type Send, sendUnderLock } from './send-under-lock.ts';
 
-type Sent = Output<'send_message'>;
-
-interface Send {
-  input: ValidInput<'send_message'>;
-  retry?: Retry;
-  resolve(sent: Sent): void;
-  reject(error: unknown): void;
-}
+type Batch = (Send & { ready?: ReadySend })[];
+type Answers = (() => void)[];
 
 // These keep one batch's hold on the lock to a few milliseconds.
 const MOST_SENDS = 100;
 const MOST_CHARACTERS = 512 * 1024;
 
-function hasRoom(batch: Send[], { input, retry }: Send): boolean {
+function hasRoom(batch: Batch, { input, retry }: Send): boolean {
   const characters = batch.reduce((sum, send) => sum + send.input.body_md.length, input.body_md.length);
   // A repeat goes into a later batch, where it finds the result of the first.
   const repeats = retry && batch.some((send) => send.retry?.key === retry.key);
   return batch.length < MOST_SENDS && characters <= MOST_CHARACTERS && !repeats;
 }
 
+/** The database refused a statement and rolled back, so the sends can be tried another way. */
+const wasRefusedByDatabase = (error: unknown) => error instanceof Error && 'severity' in error;
+
 export class SendBatches {
+  readonly #db: Database;
   readonly #writer: Writer;
   readonly #staleSeconds: number;
-  readonly #open = new Map<number, Send[]>();
+  readonly #sightings: Sightings;
+  readonly #open = new Map<number, Batch>();
 
-  constructor(writer: Writer, staleSeconds: number) {
+  constructor(db: Database, writer: Writer, staleSeconds: number) {
+    this.#db = db;
     this.#writer = writer;
     this.#staleSeconds = staleSeconds;
+    this.#sightings = new Sightings(staleSeconds);
   }
 
-  send(projectId: number, input: Send['input'], retry?: Retry): Promise<Sent> {
+  async send(projectId: number, input: Send['input'], retry?: Retry): Promise<Sent> {
+    const ready = await this.#makeReady(projectId, input, retry);
     return new Promise((resolve, reject) => {
-      const send = { input, retry, resolve, reject };
+      const send = { input, retry, ready, resolve, reject };
       const batch = this.#open.get(projectId);
       if (batch && hasRoom(batch, send)) return void batch.push(send);
       const next = [send];
@@ -55,72 +57,60 @@ export class SendBatches {
     });
   }
 
-  async #commit(projectId: number, batch: Send[]): Promise<void> {
-    const close = () => this.#open.get(projectId) === batch && this.#open.delete(projectId);
+  /** Done on arrival, while the database works on the batch before. */
+  async #makeReady(projectId: number, input: Send['input'], retry?: Retry): Promise<ReadySend | undefined> {
+    const sightings = this.#sightings.recall(projectId, everyoneIn(input));
+    if (!sightings) return undefined;
+    const seen = sightings.map(({ agent }) => agent);
+    const roster = new Roster(this.#db, projectId, seen);
+    const { warnings, ...people } = await address(roster, input.sender_name, input, this.#staleSeconds);
+    return { letter: letterOf({ kind: 'note', ...input, ...people }), warnings, sightings, retry };
+  }
+
+  async #commit(projectId: number, batch: Batch): Promise<void> {
     try {
-      const answers = await this.#writer.readAndWrite(
-        projectId,
-        (session) => {
-          close();
-          return readFor(session, projectId, batch);
-        },
-        (tx, facts) => this.#store(tx, batch, facts),
-      );
+      const answers = (await this.#atOnce(projectId, batch)) ?? (await this.#underLock(projectId, batch));
+      // The next batch goes out first, so that the database does not stand idle while these are answered.
+      if (batch.length > 1) await nextTurn();
       for (const answer of answers) answer();
     } catch (error) {
-      close();
-      // The database refused a statement and rolled back, and only one at a time shows whose it was.
-      const isWorthSplitting = batch.length > 1 && !(error instanceof AgentMailError);
+      this.#close(projectId, batch);
+      // Only one at a time shows whose statement it was.
+      const isWorthSplitting = batch.length > 1 && wasRefusedByDatabase(error);
       for (const send of batch) isWorthSplitting ? void this.#commit(projectId, [send]) : send.reject(error);
     }
   }
 
-  /** Returns what answers each send, to be run after the commit. */
-  async #store(tx: ProjectWrite, batch: Send[], [roster, ids, firstCalls]: Facts): Promise<(() => void)[]> {
-    const answers: (() => void)[] = [];
-    const accepted: { send: Send; draft: Draft; warnings: string[] }[] = [];
-    for (const send of batch) {
-      const { input, retry } = send;
-      const first = firstCalls.find(({ key }) => key === retry?.key);
-      try {
-        if (first && retry) {
-          const sent = resultOf<Sent>(first, retry);
-          answers.push(() => send.resolve(sent));
-          continue;
-        }
-        const { warnings, ...people } = await address(roster, input.sender_name, input, this.#staleSeconds);
-        accepted.push({ send, draft: { kind: 'note', ...input, ...people }, warnings });
-      } catch (error) {
-        answers.push(() => send.reject(error));
-      }
-    }
-
-    const messages = postWithIds(
-      tx,
-      accepted.map(({ draft }) => draft),
-      ids,
-    );
-    const results = accepted.flatMap(({ send, warnings }, index) => {
-      const result = Object.assign(headerOf(messages[index] as Message), { warnings });
-      answers.push(() => send.resolve(result));
-      return send.retry ? [{ result, ...send.retry }] : [];
-    });
-    if (results.length > 0) keepResults(tx, results);
-    return answers;
+  #close(projectId: number, batch: Batch): void {
+    if (this.#open.get(projectId) === batch) this.#open.delete(projectId);
   }
-}
 
-type Facts = Awaited<ReturnType<typeof readFor>>;
+  async #atOnce(projectId: number, batch: Batch): Promise<Answers | undefined> {
+    try {
+      const sent = await this.#writer.inTurn(projectId, async () => {
+        const ready = batch.flatMap((send) => send.ready ?? []);
+        if (ready.length < batch.length) return { result: undefined, events: [] };
+        this.#close(projectId, batch);
+        return sendAtOnce(this.#db, projectId, ready, this.#staleSeconds);
+      });
+      return sent?.map((result, index) => () => batch[index]?.resolve(result));
+    } catch (error) {
+      if (wasRefusedByDatabase(error)) return undefined;
+      throw error;
+    }
+  }
 
-function readFor(session: Session, projectId: number, batch: Send[]) {
-  const retries = batch.flatMap(({ retry }) => retry ?? []);
-  return Promise.all([
-    Roster.load(
-      session,
+  #underLock(projectId: number, batch: Batch): Promise<Answers> {
+    return this.#writer.readAndWrite(
       projectId,
-      batch.flatMap(({ input }) => [input.sender_name, ...namesIn(input)]),
-    ),
-    nextMessageIds(session, batch.length),
-    retries.length > 0 ? findFirstCalls(session, projectId, retries) : [],
-  ]);
+      (session) => {
+        this.#close(projectId, batch);
+        return readForSends(session, projectId, batch);
+      },
+      (tx, facts) => {
+        this.#sightings.remember(facts.roster.agents);
+        return sendUnderLock(tx, batch, facts, this.#staleSeconds);
+      },
+    );
+  }
 }

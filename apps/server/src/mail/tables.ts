@@ -44,8 +44,7 @@ export const messages = schema.table(
     index('messages_by_thread').on(table.project_id, table.thread_id, table.id),
     index('messages_by_topic').on(table.project_id, table.topic, table.id).where(sql`topic is not null`),
     index('messages_asking_shutdown').on(table.project_id, table.id).where(sql`kind = 'shutdown'`),
-    // Every search reads the whole pending list, so it is kept short.
-    index('messages_by_word').using('gin', sql`string_to_array(words, ' ')`).with({ gin_pending_list_limit: 256 }),
+    index('messages_by_word').using('gin', sql`string_to_array(words, ' ')`),
   ],
 );
 

@@ -8,6 +8,7 @@ import { agents } from '../agents/tables.ts';
 import type { Services } from '../call.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import type { Log } from '../log.ts';
+import { fileNewWords } from '../mail/search/file-new-words.ts';
 import { sendSystemMail } from '../mail/system-mail.ts';
 import { forgetOldKeys } from '../projects/idempotency.ts';
 import { type Repeating, repeat } from '../repeat.ts';
@@ -65,6 +66,7 @@ export function startSweeper(services: Services, log: Log): Repeating {
   const onError = (error: unknown) => log.warn({ err: error }, 'A sweep failed; it will be tried again');
   const jobs = [
     repeat(SWEEP_MS, () => sweep(services), onError),
+    repeat(SWEEP_MS, () => fileNewWords(services.db), onError),
     repeat(FORGET_KEYS_MS, () => forgetOldKeys(services.db), onError),
   ];
   return {

@@ -57,21 +57,25 @@ export function tag(field: TagField, value: string): string {
 interface Searchable {
   subject: string;
   body_md: string;
-  thread_id: string;
+  /** Null for a thread that will be named after the message's id. `store.ts` then adds its words. */
+  thread_id: string | null;
   topic: string | null;
   from: string;
 }
 
-export function wordsOf(message: Searchable, recipients: string[]): string {
-  const { subject, body_md, thread_id, topic, from } = message;
-  const fields = [splitWords(subject), splitWords(body_md), splitWords(thread_id)];
+function entriesOf(fields: string[], tags: string[]): string {
   const pairs = new Set<string>();
-  let text = ' ';
-  for (const field of fields) {
+  let text = '';
+  for (const field of fields.map(splitWords)) {
     text += field.words.length > 0 ? `${field.words.join(' ')} ${FIELD_END} ` : `${FIELD_END} `;
     for (const pair of field.pairs) pairs.add(pair);
   }
-  const entries = [...pairs, tag('from', from), ...recipients.map((name) => tag('to', name)), tag('thread', thread_id)];
-  if (topic !== null) entries.push(tag('topic', topic));
-  return `${text}${entries.join(' ')} `;
+  return `${text}${[...pairs, ...tags].join(' ')} `;
+}
+
+export function wordsOf({ subject, body_md, thread_id, topic, from }: Searchable, recipients: string[]): string {
+  const tags = [tag('from', from), ...recipients.map((name) => tag('to', name))];
+  if (topic !== null) tags.push(tag('topic', topic));
+  const ofThread = thread_id === null ? '' : entriesOf([thread_id], [tag('thread', thread_id)]);
+  return ` ${entriesOf([subject, body_md], tags)}${ofThread}`;
 }
