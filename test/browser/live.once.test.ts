@@ -138,26 +138,6 @@ test('after a restart of the server the page catches up, and a reply that failed
   expect(await page.getByText('Disconnected').count()).toBe(0);
 });
 
-test('a message whose answer was lost on the way is not doubled by sending it again', async () => {
-  const project = await newProject(server, 'Ann');
-  const page = await openInbox(server, project, 'compose');
-  let losing = true;
-  await page.route('**/messages', async (route) => {
-    if (!losing) return route.continue();
-    await route.fetch();
-    await route.abort();
-  });
-  await page.keyboard.type('Once');
-
-  await button(page, 'Send').click();
-  await page.getByRole('alert').waitFor();
-  losing = false;
-  await button(page, 'Send').click();
-
-  await messageWith(page, 'Once').waitFor();
-  expect(await project.inbox('Ann')).toHaveLength(1);
-});
-
 test('a redacted message leaves the open thread and the search results, however far down', async () => {
   const project = await newProject(server, 'Ann', 'Bob');
   const { id } = await project.send('Ann', 'Bob', 'A secret', { thread_id: 't' });

@@ -151,3 +151,11 @@ test('hostile Markdown stays inert, wherever it is shown', async () => {
     ]);
   }
 });
+
+test('a message can be shown as it was written', async () => {
+  const project = await newProject(server, 'Ann');
+  await project.send('Ann', 'Ann', 'See src/__init__.py', { thread_id: 't' });
+  const page = await openInbox(server, project, 'threads/t');
+  await button(page, 'Show as written').click();
+  await textsOf(page.locator('.message-body > p')).toEqual(['See src/__init__.py']);
+});

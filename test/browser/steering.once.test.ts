@@ -22,6 +22,23 @@ test('one click on an option wakes the waiting agent, and the next question stay
   expect(await button(page, 'Delete').boundingBox()).toEqual(next);
 });
 
+test('no option can be clicked over typed words, and a closed question follows its redaction', async () => {
+  const project = await newProject(server, 'Ann');
+  const { id } = await project.ask_question({ sender_name: 'Ann', question: 'Use sk-live?', options: ['Use sk-live'] });
+  const page = await openInbox(server, project, 'needs-you');
+  const words = page.getByRole('textbox', { name: 'Your answer' });
+  await words.fill('Only after the backup');
+  await expect.poll(() => button(page, 'Use sk-live').isDisabled()).toBe(true);
+  await button(page, 'Answer').click();
+  const closed = page.getByRole('article', { name: 'Ann: Closed' });
+  await closed.waitFor();
+
+  await project.redact_message({ message_id: id });
+
+  await closed.getByText('[redacted]').waitFor();
+  expect(await closed.textContent()).not.toContain('sk-live');
+});
+
 test('an answer in words puts a stopped agent back to work', async () => {
   const project = await newProject(server, 'Ann');
   const reason = `${'Some background. '.repeat(100)}Which region?`;

@@ -27,14 +27,18 @@ export function ComposeView() {
   async function send() {
     const { to, body_md, importance, ack_required, subject, thread_id } = draft;
     const optional = { subject: subject.trim() || undefined, thread_id: thread_id.trim() || undefined };
-    const sent = await action.run('send_message', {
-      sender_name: HUMAN,
-      to,
-      body_md,
-      importance,
-      ack_required,
-      ...optional,
-    });
+    const sent = await action.run(
+      'send_message',
+      {
+        sender_name: HUMAN,
+        to,
+        body_md,
+        importance,
+        ack_required,
+        ...optional,
+      },
+      draft.key,
+    );
     if (!sent) return;
     editor.discardSent();
     announce('Sent.', sent.warnings);

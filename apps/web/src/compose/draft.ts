@@ -1,5 +1,6 @@
 import { Importance } from '@agent-mail/protocol';
 import * as z from 'zod';
+import { newKey } from '../data/action.ts';
 import { useProject } from '../data/project.ts';
 import { savedText } from '../state/saved-text.ts';
 import { useStore } from '../state/store.ts';
@@ -12,9 +13,11 @@ const Draft = z.object({
   body_md: z.string().catch(''),
   importance: Importance.catch('normal'),
   ack_required: z.boolean().catch(false),
-  /** A reply to a question that is not its answer, such as a question in return. */
-  is_comment: z.boolean().catch(false),
+  /** The asker, while the text is the answer to the question `reply_to`. */
+  answers: z.string().optional().catch(undefined),
   reply_to: z.int().optional().catch(undefined),
+  /** The idempotency key, new at each edit. */
+  key: z.string().optional().catch(undefined),
 });
 export type Draft = z.infer<typeof Draft>;
 
@@ -32,7 +35,8 @@ export function useDraft(place: string) {
   const saved = useStore(store);
   return {
     draft: parseDraft(saved),
-    edit: (changes: Partial<Draft>) => store.set(JSON.stringify({ ...parseDraft(store.get()), ...changes })),
+    edit: (changes: Partial<Draft>) =>
+      store.set(JSON.stringify({ ...parseDraft(store.get()), ...changes, key: newKey() })),
     discard: () => store.set(''),
     /** Keeps it if the person typed on while it was being sent. */
     discardSent: () => store.get() === saved && store.set(''),

@@ -11,15 +11,15 @@ interface Props {
   editor: DraftEditor;
   action: Action;
   bodyRef: Ref<HTMLTextAreaElement>;
-  /** The asker, when the text answers a question. An answer has no recipients or settings to choose. */
-  answers?: string;
   send(): void;
   /** More fields, between the recipients and the body. */
   children?: ReactNode;
 }
 
-export function MessageForm({ label, editor, action, bodyRef, answers, send, children }: Props) {
+export function MessageForm({ label, editor, action, bodyRef, send, children }: Props) {
   const { draft, edit, discard } = editor;
+  // An answer has no recipients or settings to choose.
+  const { answers } = draft;
   const hasRecipient = answers !== undefined || draft.to.length > 0;
   const isComplete = hasRecipient && draft.body_md.trim() !== '';
   return (
@@ -34,7 +34,7 @@ export function MessageForm({ label, editor, action, bodyRef, answers, send, chi
       {answers ? (
         <p className="minor">
           This answers the question from {answers}.{' '}
-          <button type="button" className="as-link" onClick={() => edit({ is_comment: true })}>
+          <button type="button" className="as-link" onClick={() => edit({ answers: undefined })}>
             Reply without answering
           </button>
         </p>

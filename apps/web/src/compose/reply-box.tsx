@@ -14,12 +14,14 @@ function recipientsFor({ from, to }: ThreadMessage): string[] {
   return from === HUMAN || from === SYSTEM ? to.filter((name) => name !== HUMAN) : [from];
 }
 
-/** A thread's reply. Its recipients are fixed when it is started, so that arriving mail cannot redirect it. */
+/** A thread's reply. Its recipients and its kind are fixed when it is started, so that arriving mail cannot change them. */
 export function useReply(threadId: string) {
   const editor = useDraft(`thread:${threadId}`);
   const body = useRef<HTMLTextAreaElement>(null);
   function start(message: ThreadMessage) {
-    flushSync(() => editor.edit({ reply_to: message.id, to: recipientsFor(message), is_comment: false }));
+    // A plain reply would leave the question open and its asker waiting.
+    const answers = message.question?.status === 'open' && message.to.includes(HUMAN) ? message.from : undefined;
+    flushSync(() => editor.edit({ reply_to: message.id, to: recipientsFor(message), answers }));
     body.current?.focus();
   }
   return { editor, body, start };
@@ -27,14 +29,13 @@ export function useReply(threadId: string) {
 
 interface Props {
   reply: ReturnType<typeof useReply>;
-  messages: ThreadMessage[];
   defaultTarget: ThreadMessage;
   onSent(messageId: number): void;
 }
 
-export function ReplyBox({ reply: { editor, body, start }, messages, defaultTarget, onSent }: Props) {
+export function ReplyBox({ reply: { editor, body, start }, defaultTarget, onSent }: Props) {
   const action = useAction();
-  const { reply_to, to, body_md, importance, ack_required, is_comment } = editor.draft;
+  const { reply_to, to, body_md, importance, ack_required, answers, key } = editor.draft;
   useShortcut('r', () => (reply_to === undefined ? start(defaultTarget) : body.current?.focus()));
 
   if (reply_to === undefined) {
@@ -52,17 +53,11 @@ export function ReplyBox({ reply: { editor, body, start }, messages, defaultTarg
     );
   }
 
-  // A plain reply would leave the question open and its asker waiting.
-  const question = messages.find(
-    (message) =>
-      !is_comment && message.id === reply_to && message.question?.status === 'open' && message.to.includes(HUMAN),
-  );
-
   const send = async () => {
     const sender_name = HUMAN;
-    const sent = await (question
-      ? action.run('answer_question', { sender_name, question_id: reply_to, answer: body_md })
-      : action.run('reply_message', { sender_name, message_id: reply_to, to, body_md, importance, ack_required }));
+    const sent = await (answers
+      ? action.run('answer_question', { sender_name, question_id: reply_to, answer: body_md }, key)
+      : action.run('reply_message', { sender_name, message_id: reply_to, to, body_md, importance, ack_required }, key));
     if (!sent) return;
     editor.discardSent();
     announce('Sent.', 'warnings' in sent ? sent.warnings : []);
@@ -71,7 +66,7 @@ export function ReplyBox({ reply: { editor, body, start }, messages, defaultTarg
 
   return (
     <div className="reply-box">
-      <MessageForm label="Reply" editor={editor} action={action} bodyRef={body} answers={question?.from} send={send} />
+      <MessageForm label="Reply" editor={editor} action={action} bodyRef={body} send={send} />
     </div>
   );
 }

@@ -1,10 +1,7 @@
-import MarkdownIt, { type Token } from 'markdown-it';
-import { Children, createElement, type ReactNode } from 'react';
-
 // The tokens become React elements and never HTML, so no text can add a tag or an attribute.
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
-// Or `README.md` and `setup.py` would be links to Moldova and Paraguay.
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+import type { Token } from 'markdown-it';
+import { Children, createElement, type ReactNode } from 'react';
+import { parseMarkdown } from './parse.ts';
 
 const SAFE_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const CHECKBOX = /^\[([ xX])\]\s+/;
@@ -86,4 +83,4 @@ function elementsOf(tokens: Token[]): ReactNode {
   return Children.toArray(top);
 }
 
-export const markdownElements = (text: string): ReactNode => elementsOf(parser.parse(text, {}));
+export const markdownElements = (text: string): ReactNode => elementsOf(parseMarkdown(text));

@@ -17,6 +17,7 @@ export function AnswerForm({ questionId, asker, options, isClosed = false }: Pro
   const { draft, edit, discard } = useDraft(`answer:${questionId}`);
   const { run, busy, error } = useAction();
   const [given, setGiven] = useState<string>();
+  const hasWords = draft.body_md.trim() !== '';
   const isOver = isClosed || given !== undefined;
 
   async function answerWith(answer: string) {
@@ -43,7 +44,7 @@ export function AnswerForm({ questionId, asker, options, isClosed = false }: Pro
               key={option}
               type="button"
               className={option === given ? 'option chosen' : 'option'}
-              disabled={busy || isOver}
+              disabled={busy || isOver || hasWords}
               onClick={() => answerWith(option)}
             >
               {option}
@@ -60,10 +61,11 @@ export function AnswerForm({ questionId, asker, options, isClosed = false }: Pro
           value={given !== undefined && !options.includes(given) ? given : draft.body_md}
           onText={(body_md) => edit({ body_md })}
         />
-        <button type="submit" disabled={busy || isOver || !draft.body_md.trim()}>
+        <button type="submit" disabled={busy || isOver || !hasWords}>
           Answer
         </button>
       </div>
+      {options.length > 0 && hasWords && !isOver && <p className="minor">Clear your words to choose an option.</p>}
       <Failure error={error} />
     </form>
   );

@@ -28,18 +28,25 @@ function labelOf(item: Attention, isClosed: boolean): Label {
   return KINDS[item.kind] ?? [item.kind, 'plain'];
 }
 
-/** The attention list shortens a long question, and nobody should answer half of one. */
-function QuestionText({ id, detail }: { id: number; detail: string }) {
-  const whole = useProjectQuery(['message', id], (project_key) => api.read_message({ project_key, message_id: id }), {
-    enabled: detail.endsWith('…'),
-  });
-  return <Markdown text={(detail.endsWith('…') && whole.data?.body_md) || detail} />;
+/**
+ * The attention list shortens a long question, and nobody should answer half of one. Nor does it follow one that has
+ * closed, which may still be redacted.
+ */
+function useQuestion({ question_id, detail, options }: Attention, isClosed: boolean) {
+  const enabled = question_id !== undefined && (isClosed || detail.endsWith('…'));
+  const { data } = useProjectQuery(
+    ['message', question_id],
+    (project_key) => api.read_message({ project_key, message_id: question_id as number }),
+    { enabled },
+  );
+  return enabled && data ? data : { body_md: detail, options };
 }
 
 export function AttentionCard({ item, isClosed }: { item: Attention; isClosed: boolean }) {
   const { path } = useProject();
   const { kind, agent_name, detail, question_id, message_id, task_id, thread_id } = item;
   const label = labelOf(item, isClosed);
+  const { body_md, options = [] } = useQuestion(item, isClosed);
   return (
     <article className={`card attention tone-${label[1]}`} aria-label={`${agent_name}: ${label[0]}`}>
       <header>
@@ -54,10 +61,10 @@ export function AttentionCard({ item, isClosed }: { item: Attention; isClosed: b
           {detail}
         </p>
       ) : (
-        <QuestionText id={question_id} detail={detail} />
+        <Markdown text={body_md} />
       )}
       {question_id !== undefined && asksHuman(item) && (
-        <AnswerForm questionId={question_id} asker={agent_name} options={item.options ?? []} isClosed={isClosed} />
+        <AnswerForm questionId={question_id} asker={agent_name} options={options} isClosed={isClosed} />
       )}
       <footer>
         {thread_id !== undefined && (

@@ -1,5 +1,5 @@
 import { HUMAN } from '@agent-mail/protocol';
-import { useEffect, useRef } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { useAction } from '../data/action.ts';
 import { useProject } from '../data/project.ts';
 import { Markdown } from '../markdown/markdown.tsx';
@@ -56,6 +56,7 @@ export function MessageCard({ message, threadSubject, isMarked, onScreen, onRepl
   const { id, from, to, cc, question } = message;
   const { path } = useProject();
   const card = useRef<HTMLElement>(null);
+  const [showsSource, setShowsSource] = useState(false);
   useMarkRead(message, card);
   useEffect(() => {
     onScreen.add(id);
@@ -90,6 +91,16 @@ export function MessageCard({ message, threadSubject, isMarked, onScreen, onRepl
         <button
           type="button"
           className="quiet"
+          aria-label="Show as written"
+          title="Show as written"
+          aria-pressed={showsSource}
+          onClick={() => setShowsSource(!showsSource)}
+        >
+          <Icon name="code" />
+        </button>
+        <button
+          type="button"
+          className="quiet"
           aria-label={`Reply to ${from}`}
           title="Reply"
           onClick={() => onReply(message)}
@@ -99,7 +110,13 @@ export function MessageCard({ message, threadSubject, isMarked, onScreen, onRepl
       </header>
       <div className="message-body">
         {subject && <h3 dir="auto">{subject}</h3>}
-        <Markdown text={message.body_md} />
+        {showsSource ? (
+          <p className="plain-text" dir="auto">
+            {message.body_md}
+          </p>
+        ) : (
+          <Markdown text={message.body_md} />
+        )}
         {question && <QuestionPart message={message} />}
         {message.ack_required && humanReceiptOf(message)?.ack_ts === null && <Acknowledge id={id} />}
         {receipts.length > 0 && <Receipts receipts={receipts} />}

@@ -65,7 +65,7 @@ export function ThreadPane({ threadId, messageId }: { threadId: string; messageI
             sentId={sentId}
             onReply={reply.start}
           />
-          <ReplyBox reply={reply} messages={items} defaultTarget={target} onSent={showSent} />
+          <ReplyBox reply={reply} defaultTarget={target} onSent={showSent} />
         </>
       )}
     </>
