@@ -101,6 +101,22 @@ test("a server with tokens does not look at its own disk for a caller's director
   await refusal(server.client.read_project({ project_key: addWorktree(repository) }), 'project_not_found');
 });
 
+test('"token create" finds its project as the other commands do', async () => {
+  const env = { AGENT_MAIL_URL: server.url, AGENT_MAIL_TOKEN: AUTH.adminToken };
+  const projectOf = async (cwd, ...flags) =>
+    JSON.parse((await run(['token', 'create', '--scope', 'read', '--json', ...flags], { cwd, env })).stdout)
+      .project_key;
+  const [plain, joined] = [newRepository(), newRepository()];
+  for (const human_key of [plain, 'joined']) await server.client.ensure_project({ human_key });
+  expect(await run(['setup', '--host', 'claude', '--project', 'joined'], { cwd: joined, env })).toMatchObject({
+    code: 0,
+  });
+
+  expect(await projectOf(joined)).toBe('joined');
+  expect(await projectOf(plain, '--project', '.')).toBe(plain);
+  expect(await projectOf(joined, '--project', addWorktree(plain))).toBe(plain);
+});
+
 test('the admin token is made and shown once, the command line manages the rest, and none is logged', async () => {
   const first = await spawnServer({ env: { AGENT_MAIL_AUTH: 'true' } });
   const [, admin] = await first.printed(/Admin token.*: (\S+)\n/);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -25,7 +25,8 @@ test('nothing is removed without a confirmation or --yes', async () => {
     expect(result.stderr).not.toContain('hunter2');
   }
   expect((await command([...prune, '--dry-run'])).stdout).toMatch(/^Would delete 1 message, 0 tasks/);
-  expect(await command(['prune', '--older-than', '90', '--yes'])).toMatchObject(failed(1, /with its unit/));
+  for (const age of ['90', '3m'])
+    expect(await command(['prune', '--older-than', age, '--yes'])).toMatchObject(failed(1, /with its unit/));
   expect(await project.inbox('Ann')).toMatchObject([{ body_md: 'hunter2' }]);
 
   expect((await command([...redact, '--yes'])).code).toBe(0);
@@ -48,6 +49,39 @@ test.each(['end', 'destroy'])('an export whose answer is cut (%s) fails, and the
 
   expect(await command(['export', '-o', 'backup'], { url, cwd: folder })).toMatchObject(failed(4, /not whole/));
   expect([readdirSync(folder), readFileSync(join(folder, 'backup'), 'utf8')]).toEqual([['backup'], 'last night']);
+});
+
+test.each(['SIGINT', 'SIGTERM'])('an export that is ended by %s leaves no file behind', async (signal) => {
+  const silent = createServer();
+  await once(silent.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => silent.close());
+  const [AGENT_MAIL_URL, cwd] = [`http://127.0.0.1:${silent.address().port}`, scratchFolder()];
+  const exporting = launch(['export', '-o', 'backup'], { env: { AGENT_MAIL_URL }, cwd });
+  await once(silent, 'request');
+  expect(readdirSync(cwd)).toHaveLength(1);
+
+  expect(await exporting.stop(signal)).toMatchObject({ signal });
+  expect(readdirSync(cwd)).toEqual([]);
+});
+
+test('an export to a symlink writes the file behind it, whether or not that exists', async () => {
+  const [cwd, file] = [scratchFolder(), join(scratchFolder(), 'backup')];
+  symlinkSync(file, join(cwd, 'link'));
+  for (let turn = 0; turn < 2; turn++) {
+    expect((await command(['export', '-o', 'link'], { cwd })).code).toBe(0);
+    expect([readlinkSync(join(cwd, 'link')), readFileSync(file, 'utf8')]).toEqual([
+      file,
+      expect.stringContaining('"end":true'),
+    ]);
+    writeFileSync(file, 'last night');
+  }
+});
+
+test('a file of several projects is refused without the advice to delete one that is there', async () => {
+  for (let n = 0; n < 2; n++) await newProject(server, 'Ann');
+  const refused = await command(['import', '-'], { input: (await command(['export'])).stdout });
+  expect(refused).toMatchObject(failed(1, /export it from there with --project/));
+  expect(refused.stderr).not.toContain('delete');
 });
 
 test('an export whose reader has left does not exit with 0', async () => {

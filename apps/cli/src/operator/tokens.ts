@@ -1,13 +1,8 @@
-import { findCheckout } from '@agent-mail/checkout';
 import type { Scope, Token } from '@agent-mail/protocol';
 import { connect } from '../connection.ts';
-import { variable } from '../environment.ts';
 import { print, printJson, warn } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
-
-async function defaultProject(): Promise<string> {
-  return variable('AGENT_MAIL_PROJECT') ?? (await findCheckout(process.cwd()))?.repository ?? process.cwd();
-}
+import { findPlace } from '../project/place.ts';
 
 export async function createToken(options: {
   scope: Scope;
@@ -16,7 +11,7 @@ export async function createToken(options: {
   json?: boolean;
 }): Promise<void> {
   const { scope, agent: agent_name } = options;
-  const project_key = options.project ?? (scope === 'admin' ? undefined : await defaultProject());
+  const project_key = scope === 'admin' ? options.project : (await findPlace(process.cwd(), options.project)).key;
   const created = await (await connect()).create_token({ scope, project_key, agent_name });
   if (options.json) return printJson(created);
   // The token alone goes to stdout, for `$(agent-mail token create …)`.

@@ -41,8 +41,9 @@ export function addDataCommands(program: Command): void {
     .action(async (project, options) => (await import('./remove.ts')).runDeleteProject({ ...options, project }));
 }
 
-/** Elsewhere a bare number is seconds. Here 90 would be meant as days, and take nearly everything. */
+/** Elsewhere a bare number is seconds. Here 90 would be meant as days, 3m as months, and both take nearly everything. */
 function age(text: string): number {
-  if (!/[smhd]$/.test(text)) throw new InvalidArgumentError('Give a length with its unit, such as 90d or 12h.');
+  if (!/[shd]$/.test(text))
+    throw new InvalidArgumentError('Give a length in days, hours or seconds with its unit, such as 90d or 12h.');
   return duration(text);
 }

@@ -1,5 +1,6 @@
-import { fstatSync, statSync, writeFileSync } from 'node:fs';
+import { fstatSync, lstatSync, readlinkSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { EXPORT_MEDIA_TYPE, EXPORT_PATH } from '@agent-mail/protocol';
 import { addressFor, openSession } from '../../commands/session.ts';
 import { CommandError, EXIT } from '../../exit-codes.ts';
@@ -60,17 +61,34 @@ async function download(project: string | undefined, write: Write): Promise<RowC
   });
 }
 
+/** The file that a symlink leads to, which need not exist yet. A rename would replace the link itself. */
+function behindLinks(path: string): string {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
+  return behindLinks(resolve(realpathSync(dirname(path)), readlinkSync(path)));
+}
+
+function removeIfInterrupted(path: string): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.once(signal, () => {
+      rmSync(path, { force: true });
+      process.kill(process.pid, signal);
+    });
+  }
+}
+
 /** Writes beside the file and renames, so that a failure leaves the last good backup in place. */
 async function toFile(path: string, project: string | undefined): Promise<RowCounts> {
   const fail = (error: unknown) => cannotWrite(path, error);
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
     throw new CommandError(`${path} is no regular file. Name a file, or leave --output out to write to stdout.`);
-  const unfinished = `${path}.${process.pid}.partial`;
+  const target = behindLinks(path);
+  const unfinished = `${target}.${process.pid}.partial`;
+  removeIfInterrupted(unfinished);
   const file = await open(unfinished, 'wx', 0o600).catch(fail);
   try {
     const rows = await download(project, (chunk) => file.appendFile(chunk).catch(fail));
     await file.sync().catch(fail);
-    await rename(unfinished, path).catch(fail);
+    await rename(unfinished, target).catch(fail);
     return rows;
   } finally {
     await file.close();

@@ -54,7 +54,11 @@ async function refuseKnownProjects(tx: Session, { projectIds, names }: Survey): 
   const clash = known.named
     ? `The project ${quote(known.slug)} is on this server already, and an import never merges.`
     : `This server's project ${quote(known.slug)} has the id ${known.id}, which the file needs for another.`;
-  throw refuseImport(`${clash} Import into an empty server, or delete that project first.`, { project: known.slug });
+  const remedy =
+    projectIds.length === 1
+      ? 'Import into an empty server, or delete that project first.'
+      : "Import into an empty server. To restore one of the file's projects here, export it from there with --project.";
+  throw refuseImport(`${clash} ${remedy}`, { project: known.slug });
 }
 
 /** Comes before the rows, so that the server's other projects cannot take one of the file's ids meanwhile. */
