@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
 import { operations } from '@agent-mail/protocol';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Caller } from '../apps/server/src/access/caller.ts';
@@ -11,6 +12,7 @@ import { newStorage } from './support/server.ts';
 
 const MESSAGES = 5000;
 const NAMES = ['Ann', 'Bob', 'Cy', 'Di'];
+const newKey = () => ({ idempotencyKey: randomUUID() });
 const bare = (sql) => ({ sql, params: [] });
 
 /** How many rows and index entries this transaction's scans have gone through: what the plans really cost. */
@@ -23,10 +25,11 @@ let call;
 const measuring = new AsyncLocalStorage();
 
 function meter(engine) {
-  const connect = engine.connect;
+  const { connect, query } = engine;
   engine.connect = async (pace) => {
-    const cost = measuring.getStore() ?? {};
+    const cost = measuring.getStore();
     const connection = await connect(pace);
+    if (!cost) return connection;
     async function run(statements) {
       const from = statements[0].sql.startsWith('begin') ? 1 : 0;
       const to = statements.length - (statements.at(-1).sql === 'commit' ? 1 : 0);
@@ -39,6 +42,7 @@ function meter(engine) {
     return { run, release: connection.release };
   };
   engine.query = async (statement) => {
+    if (!measuring.getStore()) return query(statement);
     const connection = await engine.connect('brisk');
     return (await connection.run([bare('begin'), statement, bare('commit')]).finally(connection.release))[1];
   };
@@ -53,7 +57,8 @@ beforeAll(async () => {
 
   for (const name of NAMES) await call('register_agent', { name });
   for (const [, , , name, input] of HOT_CALLS)
-    for (let turn = 0; turn < 6; turn++) await call(name, name === 'read_events' ? {} : input);
+    for (let turn = 0; turn < 12; turn++)
+      await call(name, name === 'read_events' ? {} : input, turn % 2 ? newKey() : {});
   const note = (n) => ({
     sender_name: NAMES[n % 4],
     to: [NAMES[(n + 1) % 4]],
@@ -62,7 +67,7 @@ beforeAll(async () => {
     importance: n < 8 ? 'urgent' : 'normal',
     ack_required: true,
   });
-  await Promise.all(Array.from({ length: MESSAGES }, (_, n) => call('send_message', note(n))));
+  await Promise.all(Array.from({ length: MESSAGES }, (_, n) => call('send_message', note(n), newKey())));
   for (const [n, agent_name] of NAMES.slice(1).entries()) {
     await call('file_reservation_paths', {
       agent_name,
@@ -136,13 +141,22 @@ describe.each(['before', 'after'])('among thousands of rows, %s the tables are a
     expect(measured.scanned).toBeGreaterThan(0);
     expect(measured.scanned).toBeLessThanOrEqual(most);
   });
+
+  test.each(calls.filter(([what]) => what.startsWith('a send')))(
+    '%s with a key costs no more',
+    async (_what, trips, most, name, input) => {
+      const measured = await costOf(() => call(name, input, newKey()));
+      expect(measured.trips).toBe(trips);
+      expect(measured.scanned).toBeLessThanOrEqual(most);
+    },
+  );
 });
 
 test.each([
   ['no', () => ({})],
-  ['their own', (n) => ({ idempotencyKey: `key ${n}` })],
+  ['their own', newKey],
 ])('50 sends that are in line together, with %s keys, take one round trip', async (_which, optionsOf) => {
-  const send = (_, n) => call('send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi' }, optionsOf(n));
+  const send = () => call('send_message', { sender_name: 'Ann', to: ['Bob'], body_md: 'hi' }, optionsOf());
   const { trips, scanned } = await costOf(() => Promise.all(Array.from({ length: 50 }, send)));
   expect(trips).toBe(1);
   expect(scanned).toBeLessThanOrEqual(50 * 20);

@@ -121,8 +121,6 @@ test('a server that is cut off in the middle of a batch does not keep the lock f
   const { databaseUrl, proxy, project } = await serverBehindProxy();
   const other = await startServer({ storage: { databaseUrl } });
   const patient = inProject({ ...other, client: checkedClient(other.url, { retrySeconds: 30 }) }, project.key);
-  // So that the send which waits for the lock is a single statement.
-  await patient.send('Bob', 'Ann', 'first');
   // The first send has statements that Postgres must describe, so its batch pauses after taking the lock.
   const silenced = proxy.onAnswer(opensTransaction, () => proxy.silenceAll());
   const cutOff = refusal(project.send('Ann', 'Bob', 'cut off'), 'unavailable');

@@ -43,3 +43,22 @@ test.each([
   expect(inbox.map(({ body_md }) => body_md)).toEqual(['one', 'two', 'three', 'four', 'five', 'six']);
   expect((await project.whois({ agent_name: 'Bob' })).unread_count).toBe(6);
 });
+
+test('a batch that is judged under the lock keeps its place in line', async () => {
+  const server = await startServer();
+  const project = await newProject(server, 'Ann', 'Bob', 'Cy');
+  await project.send('Ann', 'Bob', 'seen');
+  const { sends, projects } = server.services;
+  const { id } = await projects.require(project.key);
+  const sendTo = (name) =>
+    sends.send(
+      id,
+      { sender_name: 'Ann', to: [name], body_md: name, importance: 'normal' },
+      { key: 'k', input_digest: name },
+    );
+  await project.retire_agent({ agent_name: 'Bob' });
+  await project.send('Ann', 'Cy', 'seen');
+
+  const [first, second] = await Promise.allSettled([sendTo('Bob'), sendTo('Cy')]);
+  expect([first.value?.subject, second.reason?.code]).toEqual(['Bob', 'idempotency_mismatch']);
+});

@@ -1,29 +1,66 @@
-// A one-statement send has no transaction around it to choose its isolation level and its plan.
-import { expect, test } from 'vitest';
+// A one-statement send has no transaction around it to hold back its commit, or to choose its isolation level and plan.
+import { expect, onTestFinished, test } from 'vitest';
 import { withSql } from '../support/databases.ts';
-import { newProject } from '../support/project.ts';
+import { newProject, refusal } from '../support/project.ts';
+import { startProxy } from '../support/proxy.ts';
 import { newStorage, startServer } from '../support/server.ts';
 
-test('a send that waits for the lock succeeds, whatever isolation level the database has by default', async () => {
+async function seenProject(storage) {
+  const project = await newProject(await startServer({ storage }), 'Ann', 'Bob');
+  await project.send('Ann', 'Bob', 'first');
+  return project;
+}
+
+/** Makes a call wait for another transaction's `statement`, runs `meanwhile`, and commits that transaction. */
+async function behind({ databaseUrl }, statement, call, meanwhile = () => {}) {
+  const { calling } = await withSql(databaseUrl, (direct) =>
+    direct.begin(async (holder) => {
+      await holder.unsafe(statement);
+      const calling = call();
+      await expect
+        .poll(() => holder`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`)
+        .toHaveLength(1);
+      await meanwhile(calling);
+      return { calling };
+    }),
+  );
+  return calling;
+}
+
+const LOCK = 'update agent_mail.project_logs set clock = clock';
+
+test('a send that waits for a row succeeds, whatever isolation level the database has by default', async () => {
   const storage = await newStorage();
   await withSql(storage.databaseUrl, async (direct) => {
     const name = new URL(storage.databaseUrl).pathname.slice(1);
     await direct`alter database ${direct(name)} set default_transaction_isolation = 'repeatable read'`;
   });
-  const project = await newProject(await startServer({ storage }), 'Ann', 'Bob');
-  await project.send('Ann', 'Bob', 'first');
+  const project = await seenProject(storage);
+  const activity = `update agent_mail.agents set last_active_ts = now() where name = 'Bob'`;
+  expect(await behind(storage, activity, () => project.send('Ann', 'Bob', 'later'))).toMatchObject({
+    subject: 'later',
+  });
+});
 
-  const { sending } = await withSql(storage.databaseUrl, (direct) =>
-    direct.begin(async (holder) => {
-      await holder`update agent_mail.project_logs set clock = clock`;
-      const sending = project.send('Ann', 'Bob', 'behind the lock');
-      await expect
-        .poll(() => holder`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`)
-        .toHaveLength(1);
-      return { sending };
-    }),
-  );
-  expect(await sending).toMatchObject({ subject: 'behind the lock' });
+test('a send that waits for the lock warns of what its holder did', async () => {
+  const storage = await newStorage();
+  const project = await seenProject(storage);
+  const retiring = `${LOCK}; update agent_mail.agents set retired_ts = now() where name = 'Bob'`;
+  const { warnings } = await behind(storage, retiring, () => project.send('Ann', 'Bob', 'later'));
+  expect(warnings).toEqual([expect.stringMatching(/^Retired/)]);
+});
+
+test('a send that is cut off while it waits for the lock is not stored after its 503', async () => {
+  const storage = await newStorage();
+  const proxy = await startProxy(storage.databaseUrl);
+  onTestFinished(() => proxy.stop());
+  const project = await seenProject({ databaseUrl: proxy.url });
+  const cut = (refused) => Promise.all([refused, proxy.cutAll()]);
+  await behind(storage, LOCK, () => refusal(project.send('Ann', 'Bob', 'cut off'), 'unavailable'), cut);
+
+  // This stands behind the abandoned one, so that is over once this has the lock.
+  await withSql(storage.databaseUrl, (direct) => direct.unsafe(LOCK));
+  await expect.poll(() => project.inbox('Bob')).toMatchObject([{ body_md: 'first' }]);
 });
 
 test('among thousands of agents, Postgres soon stops planning each send anew', async () => {

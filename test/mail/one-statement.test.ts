@@ -1,6 +1,7 @@
 // Once a server has seen a send's agents, the send is one statement that stamps ids and times in SQL.
 import { sql } from 'drizzle-orm';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { ProjectWrite } from '../../apps/server/src/events/project-write.ts';
 import { wordsOf } from '../../apps/server/src/mail/search/words.ts';
 import { newProject, refusal } from '../support/project.ts';
 import { startServer, useServer } from '../support/server.ts';
@@ -21,10 +22,7 @@ function spyOn(object, method) {
 
 test('its answer, its replay and the event it publishes all say what is stored', async () => {
   const project = await seenProject();
-  const [underLock, published] = [
-    spyOn(server.services.writer, 'readAndWrite'),
-    spyOn(server.services.feed, 'publish'),
-  ];
+  const [underLock, published] = [spyOn(ProjectWrite, 'lock'), spyOn(server.services.feed, 'publish')];
   const note = { sender_name: 'ann', to: ['BOB'], cc: ['Ann'], bcc: ['Cy'], body_md: '"é" \\ 🙂', ack_required: true };
   const sent = await project.send_message(note, { idempotencyKey: 'once' });
   expect(underLock).not.toHaveBeenCalled();

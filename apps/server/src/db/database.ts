@@ -16,22 +16,20 @@ const KEPT_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off
 
 /** Made in each transaction, because poolers drop a session's settings. */
 function localSettings(settings: Record<string, string>): string {
-  return Object.entries(settings)
-    .map(([name, value]) => `set_config('${name}', '${value}', true)`)
-    .join();
+  return `select ${Object.entries(settings).map(([name, value]) => `set_config('${name}', '${value}', true)`)}`;
 }
 
 /**
- * A condition that stands in for the opening, in a statement for `commitAlone`. It makes the settings that can still
- * take effect (the one for plans reaches the foreign keys' checks), and is false at another isolation level.
+ * A statement for `commitAlone` has no opening, so it has this in its `where`. It is false at another isolation level.
+ * It also keeps the foreign keys' checks on their indexes; the other settings would come too late.
  */
-export const IS_OPENED = sql.raw(`current_setting('transaction_isolation') = 'read committed'
-  and num_nulls(${localSettings({ lock_timeout: TIME_LIMITS.lock_timeout, enable_seqscan: 'off' })}) = 0`);
+export const OPEN_ALONE = sql`current_setting('transaction_isolation') = 'read committed'
+  and set_config('enable_seqscan', 'off', true) = 'off'`;
 
 const OPENINGS = {
   brisk: {
-    postgres: [BEGIN, `select ${localSettings({ ...TIME_LIMITS, ...KEPT_PLANS })}`],
-    embedded: [BEGIN, `select ${localSettings(KEPT_PLANS)}`],
+    postgres: [BEGIN, localSettings({ ...TIME_LIMITS, ...KEPT_PLANS })],
+    embedded: [BEGIN, localSettings(KEPT_PLANS)],
   },
   patient: { postgres: [BEGIN], embedded: [BEGIN] },
 };
@@ -47,7 +45,10 @@ export class Database implements Session {
     return this.engine.query(compile(statement)) as Promise<Row[]>;
   }
 
-  /** A write that is one statement, in one round trip. Resolves once it is committed. */
+  /**
+   * A write that is one statement, in one round trip. Resolves once it is committed. It must not wait for a project's
+   * lock, since other queries may stand behind it on its connection.
+   */
   commitAlone<Row>(statement: Statement): Promise<Row[]> {
     if (this.engine.name === 'postgres') return this.engine.query(statement) as Promise<Row[]>;
     // PGlite can swallow a crash, which only a statement that is left unanswered shows: here, the commit.

@@ -11,7 +11,8 @@ export const integers = (values: readonly number[]): SQL => sql`${sql.param(valu
 export const given = (name: string, type: string): SQL => sql`${sql.placeholder(name)}::${sql.raw(type)}`;
 
 /** The same for a list, hidden from the planner, which would think it worth planning anew for each length. */
-export const givenIds = (name: string): SQL => sql`(select ${given(name, 'int[]')})::int[]`;
+export const givenList = (name: string, type: string): SQL =>
+  sql`(select ${given(name, `${type}[]`)})::${sql.raw(type)}[]`;
 
 /** Rows of a table's type, to select from or join. Columns that are left out are null. */
 export function rowsOf<Table extends PgTable>(table: Table, rows: readonly Partial<Table['$inferSelect']>[]): SQL {

@@ -19,6 +19,21 @@ interface Line {
   last: Promise<unknown>;
 }
 
+/** A write's transaction, for its project's turn. The queries of `read` travel right behind the taking of the lock. */
+export function commitUnderLock<Facts, Result>(
+  db: Database,
+  projectId: number,
+  read: Read<Facts>,
+  work: WorkOn<Facts, Result>,
+): Promise<Committed<Result>> {
+  return db.transaction(async (transaction) => {
+    const [tx, facts] = await Promise.all([ProjectWrite.lock(transaction, projectId), read(transaction)]);
+    const result = await work(tx, facts);
+    await tx.finish();
+    return { result, events: tx.events };
+  });
+}
+
 /** A write that has stood in line this long is turned away: its caller is about to give up on it. */
 const LONGEST_IN_LINE_MS = 10_000;
 
@@ -41,19 +56,7 @@ export class Writer {
 
   /** Resolves once the work is committed. If the work throws, nothing of it remains. */
   write<Result>(projectId: number, work: Work<Result>): Promise<Result> {
-    return this.readAndWrite(projectId, async () => {}, work);
-  }
-
-  /** The same, a round trip shorter: the queries that `read` makes travel right behind the taking of the lock. */
-  readAndWrite<Facts, Result>(projectId: number, read: Read<Facts>, work: WorkOn<Facts, Result>): Promise<Result> {
-    return this.inTurn(projectId, () =>
-      this.#db.transaction(async (transaction) => {
-        const [tx, facts] = await Promise.all([ProjectWrite.lock(transaction, projectId), read(transaction)]);
-        const result = await work(tx, facts);
-        await tx.finish();
-        return { result, events: tx.events };
-      }),
-    );
+    return this.inTurn(projectId, () => commitUnderLock(this.#db, projectId, async () => {}, work));
   }
 
   /** For a write that takes the lock, appends its events and commits by itself. */

@@ -1,17 +1,16 @@
 /**
  * Sends in one round trip. They are addressed beforehand, from the agents as this server last saw them. One statement
- * then takes the project's lock and stores them, or stores nothing if an agent has changed. A key that was used
- * before fails it.
+ * then stores them, or stores nothing if an agent has changed, a key was used before or the project's lock is taken.
  */
 import { addMicroseconds, type Instant, type Output, type ProjectEvent } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import { areAsSeen, type Sighting } from '../agents/sightings.ts';
 import { precompile } from '../db/compile.ts';
-import { type Database, IS_OPENED } from '../db/database.ts';
-import { given, givenIds } from '../db/sql.ts';
+import { type Database, OPEN_ALONE } from '../db/database.ts';
+import { given, givenList } from '../db/sql.ts';
 import { events, projectLogs } from '../events/tables.ts';
 import type { Committed } from '../events/writer.ts';
-import type { Retry } from '../projects/idempotency.ts';
+import { type Retry, rowsOfKeys } from '../projects/idempotency.ts';
 import { idempotencyKeys } from '../projects/tables.ts';
 import { type Letter, messageOf, sentData } from './draft.ts';
 import { headerOf } from './messages.ts';
@@ -32,6 +31,7 @@ interface Values extends StoreValues {
   stale_seconds: number;
   seen_ids: number[];
   seen_as: string[];
+  keys: string[];
   results: string;
 }
 
@@ -44,13 +44,22 @@ interface Head {
 const project = given('project', 'int');
 const count = given('count', 'int');
 const span = sql`${count} * interval '1 microsecond'`;
-const asSeen = areAsSeen(project, givenIds('seen_ids'), given('seen_as', 'text[]'), given('stale_seconds', 'float8'));
+const asSeen = areAsSeen(
+  project,
+  givenList('seen_ids', 'int'),
+  given('seen_as', 'text[]'),
+  given('stale_seconds', 'float8'),
+);
+
+// Waiting for the lock would leave the checks out of date, and let the statement commit long after its caller has gone.
+// If another write has committed since the statement began, this is a row that the update cannot see.
+const lockedRow = sql`(select ctid from ${projectLogs} where project_id = ${project} for no key update skip locked)`;
 
 // The ids are drawn from the updated row, and so only once the lock is held.
-const sending = (moreQueries: SQL) => sql`
+const sending = (condition: SQL, moreQueries: SQL) => sql`
   with head as (
     update ${projectLogs} set cursor = cursor + ${count}, clock = greatest(clock_timestamp(), clock) + ${span}
-    where project_id = ${project} and ${IS_OPENED} and ${asSeen}
+    where ctid = ${lockedRow} and ${OPEN_ALONE} and ${condition}
     returning cursor - ${count} as cursor, clock - ${span} as clock,
       array(select nextval('agent_mail.messages_id_seq') from generate_series(cursor - ${count} + 1, cursor)) as ids),
   ${STORE},
@@ -62,10 +71,11 @@ const sending = (moreQueries: SQL) => sql`
   ${moreQueries}
   select cursor, clock, to_json(ids) as ids from head`;
 
-const withoutKeys = precompile<Values>(sending(sql.empty()));
+const withoutKeys = precompile<Values>(sending(asSeen, sql.empty()));
 
 const withKeys = precompile<Values>(
   sending(
+    sql`${asSeen} and not exists (select from ${rowsOfKeys(project, givenList('keys', 'text'))})`,
     sql`, kept as (
       insert into ${idempotencyKeys} (project_id, key, input_digest, created_ts, result)
       select ${project}, key, input_digest, created_ts, (result || jsonb_build_object('id', id, 'thread_id', thread_id,
@@ -87,6 +97,7 @@ function valuesOf(projectId: number, sends: ReadySend[], staleSeconds: number): 
     stale_seconds: staleSeconds,
     seen_ids: sightings.map(({ agent }) => agent.id),
     seen_as: [...new Set(sightings.map(({ seenAs }) => seenAs))],
+    keys: results.map(({ key }) => key),
     results: JSON.stringify(results),
     ...storeValues(
       projectId,
@@ -95,19 +106,19 @@ function valuesOf(projectId: number, sends: ReadySend[], staleSeconds: number): 
   };
 }
 
-/** The result has an answer for each send, or is undefined if none was stored. */
+/** Gives an answer for each send, or undefined if none was stored. */
 export async function sendAtOnce(
   db: Database,
   projectId: number,
   sends: ReadySend[],
   staleSeconds: number,
-): Promise<Committed<Sent[] | undefined>> {
+): Promise<Committed<Sent[]> | undefined> {
   const values = valuesOf(projectId, sends, staleSeconds);
-  const statement = sends.some(({ retry }) => retry) ? withKeys(values) : withoutKeys(values);
+  const statement = values.keys.length > 0 ? withKeys(values) : withoutKeys(values);
   const [head] = await db.commitAlone<Head>(statement);
-  const events: ProjectEvent[] = [];
-  if (!head) return { result: undefined, events };
+  if (!head) return undefined;
 
+  const events: ProjectEvent[] = [];
   const result = sends.map(({ letter, warnings }, index) => {
     const ts = addMicroseconds(head.clock, index + 1);
     const message = messageOf(letter, head.ids[index] as number, ts);

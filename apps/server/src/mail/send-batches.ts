@@ -1,12 +1,13 @@
 /**
  * Sends to named recipients do not depend on each other, so those that are in line together share one transaction and
  * one fsync. Each is still checked alone and answered only after the commit, and a refused one never fails the others.
+ * A batch is tried as one statement (`send-at-once.ts`), and else judged under the lock (`send-under-lock.ts`).
  */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Roster } from '../agents/roster.ts';
 import { Sightings } from '../agents/sightings.ts';
 import type { Database } from '../db/database.ts';
-import type { Writer } from '../events/writer.ts';
+import { type Committed, commitUnderLock, type Writer } from '../events/writer.ts';
 import type { Retry } from '../projects/idempotency.ts';
 import { address, everyoneIn } from './addressing.ts';
 import { letterOf } from './draft.ts';
@@ -69,7 +70,10 @@ export class SendBatches {
 
   async #commit(projectId: number, batch: Batch): Promise<void> {
     try {
-      const answers = (await this.#atOnce(projectId, batch)) ?? (await this.#underLock(projectId, batch));
+      const answers = await this.#writer.inTurn(projectId, async () => {
+        this.#close(projectId, batch);
+        return (await this.#atOnce(projectId, batch)) ?? this.#underLock(projectId, batch);
+      });
       // The next batch goes out first, so that the database does not stand idle while these are answered.
       if (batch.length > 1) await nextTurn();
       for (const answer of answers) answer();
@@ -85,28 +89,22 @@ export class SendBatches {
     if (this.#open.get(projectId) === batch) this.#open.delete(projectId);
   }
 
-  async #atOnce(projectId: number, batch: Batch): Promise<Answers | undefined> {
-    try {
-      const sent = await this.#writer.inTurn(projectId, async () => {
-        const ready = batch.flatMap((send) => send.ready ?? []);
-        if (ready.length < batch.length) return { result: undefined, events: [] };
-        this.#close(projectId, batch);
-        return sendAtOnce(this.#db, projectId, ready, this.#staleSeconds);
-      });
-      return sent?.map((result, index) => () => batch[index]?.resolve(result));
-    } catch (error) {
-      if (wasRefusedByDatabase(error)) return undefined;
-      throw error;
-    }
+  /** Undefined if nothing was stored. */
+  async #atOnce(projectId: number, batch: Batch): Promise<Committed<Answers> | undefined> {
+    const ready = batch.flatMap((send) => send.ready ?? []);
+    if (ready.length < batch.length) return undefined;
+    const sent = await sendAtOnce(this.#db, projectId, ready, this.#staleSeconds).catch((error) => {
+      if (!wasRefusedByDatabase(error)) throw error;
+    });
+    if (!sent) return undefined;
+    return { result: sent.result.map((result, index) => () => batch[index]?.resolve(result)), events: sent.events };
   }
 
-  #underLock(projectId: number, batch: Batch): Promise<Answers> {
-    return this.#writer.readAndWrite(
+  #underLock(projectId: number, batch: Batch): Promise<Committed<Answers>> {
+    return commitUnderLock(
+      this.#db,
       projectId,
-      (session) => {
-        this.#close(projectId, batch);
-        return readForSends(session, projectId, batch);
-      },
+      (session) => readForSends(session, projectId, batch),
       (tx, facts) => {
         this.#sightings.remember(facts.roster.agents);
         return sendUnderLock(tx, batch, facts, this.#staleSeconds);

@@ -6,7 +6,7 @@
 import { Importance, SYSTEM } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { agents } from '../agents/tables.ts';
-import { given, givenIds } from '../db/sql.ts';
+import { given, givenList } from '../db/sql.ts';
 import { type Letter, namesOf } from './draft.ts';
 import { deliveries, messages, threads } from './tables.ts';
 
@@ -36,7 +36,7 @@ export const STORE = sql`
   counted as (
     update ${agents} a set unread_count = unread_count + unread, undelivered_count = undelivered_count + undelivered
     from ${rows('counts')} c(id int, unread int, undelivered int)
-    where a.id = any(${givenIds('recipient_ids')}) and a.id = c.id),
+    where a.id = any(${givenList('recipient_ids', 'int')}) and a.id = c.id),
   threaded as (
     insert into ${threads} (project_id, thread_id, subject, participants, message_count, last_message_id, last_ts)
     select ${project}, ${THREAD}, subject, participants, added, ids[n], ${TIME}

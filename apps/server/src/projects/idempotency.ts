@@ -1,5 +1,5 @@
 import { AgentMailError, nameKey, type Operation, type OperationName, operations } from '@agent-mail/protocol';
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import type { Session } from '../db/session.ts';
 import { insertRows, texts } from '../db/sql.ts';
 import { digest } from '../digest.ts';
@@ -27,11 +27,16 @@ export function retryOf(name: OperationName, input: Record<string, unknown>, sub
 
 type FirstCall = Retry & { result: unknown };
 
+/** The rows of these keys. Each is looked up alone: given `= any`, a kept plan may read all of the project's keys. */
+export function rowsOfKeys(projectId: SQL | number, keys: SQL): SQL {
+  return sql`unnest(${keys}) wanted, lateral (
+    select * from ${idempotencyKeys} where project_id = ${projectId} and key = wanted limit 1) kept_row`;
+}
+
 export function findFirstCalls(session: Session, projectId: number, retries: Retry[]): Promise<FirstCall[]> {
   return session.query(sql`
-    select key, input_digest, result from ${idempotencyKeys}
-    where project_id = ${projectId} and key = any(${texts(retries.map(({ key }) => key))})
-      and created_ts > statement_timestamp() - ${KEPT_FOR}`);
+    select key, input_digest, result from ${rowsOfKeys(projectId, texts(retries.map(({ key }) => key)))}
+    where created_ts > statement_timestamp() - ${KEPT_FOR}`);
 }
 
 export function resultOf<Result>(first: FirstCall, retry: Retry): Result {
