@@ -29,7 +29,12 @@ export async function mountSmallDisk() {
     /** Takes all the free space but `bytes`. */
     leave(bytes) {
       const { bavail, bsize } = statfsSync(folder);
-      writeFileSync(ballast, Buffer.alloc(bavail * bsize), { flag: 'a' });
+      try {
+        writeFileSync(ballast, Buffer.alloc(bavail * bsize), { flag: 'a' });
+      } catch (error) {
+        // The server's background work took some of it first.
+        if (error.code !== 'ENOSPC') throw error;
+      }
       truncateSync(ballast, statSync(ballast).size - bytes);
     },
     free: () => rmSync(ballast),
