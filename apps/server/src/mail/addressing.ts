@@ -20,8 +20,8 @@ export function namesIn({ to = [], cc = [], bcc = [] }: Addresses): string[] {
   return [...to, ...cc, ...bcc];
 }
 
-export function everyoneIn(send: Addresses & { sender_name: string }): string[] {
-  return [send.sender_name, ...namesIn(send)];
+export function everyoneIn(senderName: string, addresses: Addresses): string[] {
+  return [senderName, ...namesIn(addresses)];
 }
 
 export function checkRecipientCount(addresses: Addresses): void {

@@ -17,7 +17,7 @@ export function present<Shape extends MessageHeader>({ options, ...message }: St
   return (options ? { ...message, options } : message) as unknown as Shape;
 }
 
-export function headerOf({ body_md: _body, ...header }: Message): MessageHeader {
+export function headerOf<Whole extends Pick<Message, 'body_md'>>({ body_md: _body, ...header }: Whole) {
   return header;
 }
 

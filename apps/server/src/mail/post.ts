@@ -5,7 +5,7 @@ import type { Session } from '../db/session.ts';
 import { given } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { type Draft, letterOf, messageOf, sentData } from './draft.ts';
-import { STORE, type StoreValues, storeValues } from './store.ts';
+import { NEXT_MESSAGE_ID, STORE, type StoreValues, storeValues } from './store.ts';
 
 const store = precompile<StoreValues & { ids: number[]; clock: Instant }>(sql`
   with head as (select ${given('ids', 'bigint[]')} as ids, ${given('clock', 'timestamptz')} as clock), ${STORE} select`);
@@ -13,7 +13,7 @@ const store = precompile<StoreValues & { ids: number[]; clock: Instant }>(sql`
 /** Ids for new messages. Taken under the project's lock, so they rise in commit order. */
 export async function nextMessageIds(session: Session, count: number): Promise<number[]> {
   const rows = await session.query<{ id: number }>(
-    sql`select nextval('agent_mail.messages_id_seq') as id from generate_series(1, ${count}::int)`,
+    sql`select ${NEXT_MESSAGE_ID} as id from generate_series(1, ${count}::int)`,
   );
   return rows.map(({ id }) => id);
 }

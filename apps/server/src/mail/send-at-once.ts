@@ -14,7 +14,7 @@ import { type Retry, rowsOfKeys } from '../projects/idempotency.ts';
 import { idempotencyKeys } from '../projects/tables.ts';
 import { type Letter, messageOf, sentData } from './draft.ts';
 import { headerOf } from './messages.ts';
-import { STORE, type StoreValues, storeValues } from './store.ts';
+import { NEXT_MESSAGE_ID, STORE, type StoreValues, storeValues } from './store.ts';
 
 export type Sent = Output<'send_message'>;
 
@@ -61,7 +61,7 @@ const sending = (condition: SQL, moreQueries: SQL) => sql`
     update ${projectLogs} set cursor = cursor + ${count}, clock = greatest(clock_timestamp(), clock) + ${span}
     where ctid = ${lockedRow} and ${OPEN_ALONE} and ${condition}
     returning cursor - ${count} as cursor, clock - ${span} as clock,
-      array(select nextval('agent_mail.messages_id_seq') from generate_series(cursor - ${count} + 1, cursor)) as ids),
+      array(select ${NEXT_MESSAGE_ID} from generate_series(cursor - ${count} + 1, cursor)) as ids),
   ${STORE},
   logged as (
     insert into ${events} (project_id, cursor, type, agent_name, ts, data)
@@ -89,8 +89,7 @@ function valuesOf(projectId: number, sends: ReadySend[], staleSeconds: number): 
   const sightings = sends.flatMap((send) => send.sightings);
   const results = sends.flatMap(({ retry, letter, warnings }, index) => {
     if (!retry) return [];
-    const { body_md: _body, ...header } = letter.fields;
-    return { n: index + 1, result: { warnings, ...header }, ...retry };
+    return { n: index + 1, result: { warnings, ...headerOf(letter.fields) }, ...retry };
   });
   return {
     count: sends.length,

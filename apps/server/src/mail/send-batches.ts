@@ -12,10 +12,9 @@ import type { Retry } from '../projects/idempotency.ts';
 import { address, everyoneIn } from './addressing.ts';
 import { letterOf } from './draft.ts';
 import { type ReadySend, type Sent, sendAtOnce } from './send-at-once.ts';
-import { readForSends, type Send, sendUnderLock } from './send-under-lock.ts';
+import { type Answers, readForSends, type Send, sendUnderLock } from './send-under-lock.ts';
 
 type Batch = (Send & { ready?: ReadySend })[];
-type Answers = (() => void)[];
 
 // These keep one batch's hold on the lock to a few milliseconds.
 const MOST_SENDS = 100;
@@ -60,7 +59,7 @@ export class SendBatches {
 
   /** Done on arrival, while the database works on the batch before. */
   async #makeReady(projectId: number, input: Send['input'], retry?: Retry): Promise<ReadySend | undefined> {
-    const sightings = this.#sightings.recall(projectId, everyoneIn(input));
+    const sightings = this.#sightings.recall(projectId, everyoneIn(input.sender_name, input));
     if (!sightings) return undefined;
     const seen = sightings.map(({ agent }) => agent);
     const roster = new Roster(this.#db, projectId, seen);

@@ -17,9 +17,12 @@ export interface Send {
   reject(error: unknown): void;
 }
 
+/** What answers each send, to be run after the commit. */
+export type Answers = (() => void)[];
+
 export async function readForSends(session: Session, projectId: number, sends: Send[]) {
   const retries = sends.flatMap(({ retry }) => retry ?? []);
-  const names = sends.flatMap(({ input }) => everyoneIn(input));
+  const names = sends.flatMap(({ input }) => everyoneIn(input.sender_name, input));
   const [roster, ids, firstCalls] = await Promise.all([
     Roster.load(session, projectId, names),
     nextMessageIds(session, sends.length),
@@ -28,14 +31,13 @@ export async function readForSends(session: Session, projectId: number, sends: S
   return { roster, ids, firstCalls };
 }
 
-/** Returns what answers each send, to be run after the commit. */
 export async function sendUnderLock(
   tx: ProjectWrite,
   sends: Send[],
   { roster, ids, firstCalls }: Awaited<ReturnType<typeof readForSends>>,
   staleSeconds: number,
-): Promise<(() => void)[]> {
-  const answers: (() => void)[] = [];
+): Promise<Answers> {
+  const answers: Answers = [];
   const accepted: { send: Send; draft: Draft; warnings: string[] }[] = [];
   for (const send of sends) {
     const { input, retry } = send;

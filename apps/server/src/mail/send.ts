@@ -2,7 +2,7 @@ import { AgentMailError, LIMITS, type Message, nameKey, SYSTEM, shorten } from '
 import { Roster } from '../agents/roster.ts';
 import type { Call, Handler } from '../call.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
-import { type Addressed, type Addresses, address, checkRecipientCount, namesIn } from './addressing.ts';
+import { type Addressed, type Addresses, address, checkRecipientCount, everyoneIn, namesIn } from './addressing.ts';
 import { headerOf, requireMessage } from './messages.ts';
 import { postMessage } from './post.ts';
 import { findQuestion } from './questions.ts';
@@ -15,7 +15,7 @@ export async function loadAddressed(
   sender: string,
   addresses: Addresses,
 ): Promise<Addressed> {
-  const roster = await Roster.load(tx, tx.projectId, [sender, ...namesIn(addresses)]);
+  const roster = await Roster.load(tx, tx.projectId, everyoneIn(sender, addresses));
   return address(roster, sender, addresses, call.staleSeconds);
 }
 

@@ -10,6 +10,8 @@ import { given, givenList } from '../db/sql.ts';
 import { type Letter, namesOf } from './draft.ts';
 import { deliveries, messages, threads } from './tables.ts';
 
+export const NEXT_MESSAGE_ID = sql.raw(`nextval('agent_mail.messages_id_seq')`);
+
 const project = given('project', 'int');
 const rows = (name: keyof StoreValues) => sql`head, json_to_recordset(${given(name, 'text::json')})`;
 const THREAD = sql.raw(`coalesce(thread_id, 'msg-' || ids[n])`);

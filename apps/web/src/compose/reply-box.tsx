@@ -3,6 +3,7 @@ import { useRef } from 'react';
 import { flushSync } from 'react-dom';
 import { useAction } from '../data/action.ts';
 import { useShortcut } from '../state/shortcut.ts';
+import { isOpenToHuman } from '../threads/own-mail.ts';
 import type { ThreadMessage } from '../threads/thread-window.ts';
 import { Icon } from '../ui/icon.tsx';
 import { announce } from '../ui/toasts.tsx';
@@ -20,7 +21,7 @@ export function useReply(threadId: string) {
   const body = useRef<HTMLTextAreaElement>(null);
   function start(message: ThreadMessage) {
     // A plain reply would leave the question open and its asker waiting.
-    const answers = message.question?.status === 'open' && message.to.includes(HUMAN) ? message.from : undefined;
+    const answers = isOpenToHuman(message) ? message.from : undefined;
     flushSync(() => editor.edit({ reply_to: message.id, to: recipientsFor(message), answers }));
     body.current?.focus();
   }

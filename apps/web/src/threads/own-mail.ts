@@ -8,6 +8,8 @@ export const humanReceiptOf = ({ receipts }: ThreadMessage) => receipts?.find(({
 
 export const isUnreadByHuman = (message: ThreadMessage) => humanReceiptOf(message)?.read_ts === null;
 
+export const isOpenToHuman = ({ question, to }: ThreadMessage) => question?.status === 'open' && to.includes(HUMAN);
+
 /** Marks the person's own copy as read once it has been in view, in a tab that is showing. */
 export function useMarkRead(message: ThreadMessage, element: RefObject<HTMLElement | null>): void {
   const { project_key } = useProject();
