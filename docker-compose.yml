@@ -25,6 +25,11 @@ services:
       # Apart from the URL, so that the password needs no escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
       AGENT_MAIL_ADMIN_TOKEN: ${AGENT_MAIL_ADMIN_TOKEN:?set AGENT_MAIL_ADMIN_TOKEN in .env}
+      # Optional; see docs/notifications.md.
+      AGENT_MAIL_NOTIFY_URL: ${AGENT_MAIL_NOTIFY_URL:-}
+      AGENT_MAIL_NOTIFY_FORMAT: ${AGENT_MAIL_NOTIFY_FORMAT:-}
+      AGENT_MAIL_NOTIFY_SECRET: ${AGENT_MAIL_NOTIFY_SECRET:-}
+      AGENT_MAIL_PUBLIC_URL: ${AGENT_MAIL_PUBLIC_URL:-}
     ports:
       - 127.0.0.1:8765:8765
     stop_grace_period: 15s

@@ -7,6 +7,7 @@ import { queue } from './queue.js';
 import { Stage } from './stage.js';
 import { stalls } from './stalls.js';
 import { throughput } from './throughput.js';
+import { tokens } from './tokens.js';
 import { waiting } from './waiting.js';
 import { worktrees } from './worktrees.js';
 
@@ -17,6 +18,7 @@ const SCENARIOS = {
   queue,
   worktrees,
   stalls,
+  tokens,
   'growth-postgres': growthOnPostgres,
   'growth-embedded': growthEmbedded,
 };

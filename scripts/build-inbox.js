@@ -53,20 +53,39 @@ async function bundle() {
       },
     },
   });
-  return output.map(({ fileName, code, source }) => ({ path: join(outDir, fileName), contents: code ?? source }));
+  return output;
+}
+
+/** The gzipped JavaScript that a first visit loads: the page's own, and that of the heaviest view. */
+function heaviestFirstLoad(output) {
+  const chunks = new Map(output.filter(({ type }) => type === 'chunk').map((chunk) => [chunk.fileName, chunk]));
+  const page = output.find(({ isEntry }) => isEntry);
+  const sizes = [...chunks.values()].map((view) => {
+    const loaded = new Set([page, view]);
+    for (const { imports } of loaded) for (const name of imports) loaded.add(chunks.get(name));
+    return [...loaded].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
+  });
+  return Math.max(...sizes);
 }
 
 export async function buildInbox() {
   const stamp = hashOfInputs();
   if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
 
-  const built = await bundle();
+  const output = await bundle();
+  const size = heaviestFirstLoad(output);
+  if (size > MOST_GZIPPED_BYTES) {
+    throw new Error(
+      `The inbox first loads ${size} bytes of gzipped JavaScript, and the limit is ${MOST_GZIPPED_BYTES}.`,
+    );
+  }
+
+  const built = output.map(({ fileName, code, source }) => ({
+    path: join(outDir, fileName),
+    contents: code ?? source,
+  }));
   const [page, assets] = [true, false].map((isPage) => built.filter(({ path }) => path.endsWith('.html') === isPage));
   const gzipped = assets.map(({ path, contents }) => ({ path: `${path}.gz`, contents: gzipSync(contents) }));
-  const size = gzipped.reduce((sum, { path, contents }) => sum + (path.endsWith('.js.gz') ? contents.length : 0), 0);
-  if (size > MOST_GZIPPED_BYTES) {
-    throw new Error(`The inbox has ${size} bytes of gzipped JavaScript, and the limit is ${MOST_GZIPPED_BYTES}.`);
-  }
 
   // Atomically, and the page after its assets, so that a running server never serves half a build.
   const files = [...assets, ...gzipped, ...page, { path: stampFile, contents: stamp }];

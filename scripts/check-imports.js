@@ -27,6 +27,8 @@ const LAYERS = [
   'checkouts',
   'tasks',
   'oversight',
+  'report',
+  'notifications',
   'upkeep',
 ];
 /** The server's top-level modules that import no layer, so that any layer may use them. */

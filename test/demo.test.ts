@@ -6,7 +6,7 @@ import { inProject } from './support/project.ts';
 import { checkedClient, scratchFolder } from './support/server.ts';
 import { timingsEnv } from './support/timings.ts';
 
-test('the scripted team collides, asks the person, goes on with the answer, and leaves nothing behind', async () => {
+async function startDemo() {
   const temporary = scratchFolder();
   // The demo must never touch the database that the environment names.
   const env = { TMPDIR: temporary, AGENT_MAIL_DATABASE_URL: 'not a database' };
@@ -14,6 +14,11 @@ test('the scripted team collides, asks the person, goes on with the answer, and 
   onTestFinished(() => demo.stop('SIGKILL'));
   const [, url, slug] = await demo.printed(/Inbox +(http\S+)\/p\/([^/]+)/);
   const project = inProject({ url, client: checkedClient(url) }, slug);
+  return { demo, project, temporary };
+}
+
+test('the scripted team collides, asks the person, goes on with the answer, and leaves nothing behind', async () => {
+  const { demo, project, temporary } = await startDemo();
   const status = () => project.project_status();
   expect(readdirSync(temporary)).toHaveLength(1);
 
@@ -46,4 +51,17 @@ test('the scripted team collides, asks the person, goes on with the answer, and 
 
   expect(await demo.stop('SIGINT')).toMatchObject({ code: 0 });
   expect(readdirSync(temporary)).toEqual([]);
+});
+
+test('the story goes on when the agent that asks is shut down', async () => {
+  const { demo, project } = await startDemo();
+  await expect.poll(async () => (await project.whois({ agent_name: 'BlueLake' })).open_questions).toHaveLength(1);
+
+  await project.request_shutdown({ sender_name: 'human', to: ['BlueLake'] });
+
+  await demo.printed(/The script is over/);
+  expect((await project.list_tasks()).items).toMatchObject(
+    ['AmberPeak', 'GreenFern', 'RedCliff'].map((owner) => ({ owner, status: 'completed' })),
+  );
+  expect(await demo.stop('SIGINT')).toMatchObject({ code: 0 });
 });

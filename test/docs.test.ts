@@ -10,6 +10,9 @@ const pages = [
     .map((name) => join('docs', name)),
 ];
 
+/** Code may show what a link looks like. */
+const proseOf = (page) => readFileSync(page, 'utf8').replace(/`[^`\n]*`/g, '');
+
 function anchorsOf(page) {
   const headings = [...readFileSync(page, 'utf8').matchAll(/^#+ (.*)$/gm)];
   return headings.map(([, heading]) =>
@@ -22,7 +25,7 @@ function anchorsOf(page) {
 
 test('every link between the docs leads to a page and a heading', () => {
   const links = pages.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+    [...proseOf(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
       page,
       target: path ? join(dirname(page), path) : page,
       anchor,

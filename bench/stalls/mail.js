@@ -1,4 +1,5 @@
 // The heaviest legal mail, and the heaviest ways to read it.
+import { randomInt } from 'node:crypto';
 import { call } from '../load.js';
 import { NAMES, newTeam } from '../team.js';
 import { range } from './support.js';
@@ -39,6 +40,13 @@ export const mailCases = [
     async prepare(server) {
       const team = await teamOf(server, 'marks');
       return () => send(team, `a${'\u0301\u0316'.repeat(30_000)}`);
+    },
+  },
+  {
+    name: 'a body of 250 KB of Chinese characters that seldom repeat',
+    async prepare(server) {
+      const team = await teamOf(server, 'chinese');
+      return () => send(team, range(83_000, () => String.fromCodePoint(0x4e00 + randomInt(5000))).join(''));
     },
   },
   reading('a search with 800 exclusions in', (team) => search(team, range(800, (n) => `-${shortWord(n)}`).join(' '))),

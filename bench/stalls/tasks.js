@@ -1,4 +1,6 @@
 // Projects with thousands of tasks and agents. Their rows are written directly, before the server starts.
+import { randomBytes } from 'node:crypto';
+import { sql } from 'drizzle-orm';
 import { startServer } from '../../apps/server/src/server.ts';
 import { addSmallProjects, addTasks, addWorkers, analyse, CHAINED, IN_SRC } from '../../test/support/large-projects.ts';
 import { call } from '../load.js';
@@ -41,6 +43,19 @@ export const taskCases = [
     },
   },
   {
+    name: 'creating 1,000 tasks with 2 MB of text and 10,000 dependencies, beside 20,000 others',
+    seed: seedWith((db, id) => addTasks(db, id, 20_000, CHAINED)),
+    prepare(server) {
+      const tasks = Array.from({ length: 1000 }, (_, n) => ({
+        key: `plan-${n}`,
+        subject: `Step ${n}`,
+        description: randomBytes(850).toString('hex'),
+        depends_on_keys: Array.from({ length: n < 500 ? 0 : 20 }, (_, back) => `plan-${n - 1 - back}`),
+      }));
+      return () => call(`${urlOf(server)}/tasks/batch`, { agent_name: 'lead', tasks });
+    },
+  },
+  {
     name: '300 leases that run out together, with 20,000 tasks pending',
     seed: seedWith(async (db, id) => {
       await addWorkers(db, id, 300);
@@ -63,6 +78,31 @@ export const taskCases = [
         }
       };
     },
+  },
+  {
+    name: 'finishing a task on which 20,000 others depend, and claiming the next',
+    seed: seedWith((db, id) =>
+      addTasks(db, id, 20_001, { ready: 'n = 1', depends_on: `case when n > 1 then array[1] else '{}' end` }),
+    ),
+    async prepare(server) {
+      const claim = async () => JSON.parse(await call(`${urlOf(server)}/tasks/claim`, { agent_name: 'Ann' }));
+      const { claim_token } = await claim();
+      return async () => {
+        await call(`${urlOf(server)}/tasks/1/finish`, { claim_token, status: 'completed' });
+        if ((await claim()).task?.id !== 2) throw new Error('The first dependent was not claimed.');
+      };
+    },
+  },
+  {
+    name: 'a report on 20,000 finished tasks',
+    seed: seedWith(async (db, id) => {
+      await addTasks(db, id, 20_000, { status: `'completed'`, ready: 'false', owner: `'Ann'` });
+      await db.query(sql`
+        insert into agent_mail.attempts (project_id, task_id, number, agent_name, started_ts, ended_ts, outcome, result)
+        select project_id, id, 1, 'Ann', now(), now(), 'completed', repeat('Done. ', 200)
+        from agent_mail.tasks where project_id = ${id}`);
+    }),
+    prepare: (server) => () => call(`${urlOf(server)}/report`),
   },
   {
     name: 'deleting a project of 5,000 agents and 20,000 tasks',

@@ -11,15 +11,16 @@ const SCOPES = ['none', 'read', 'agent', 'project', 'human', 'admin'];
 /** Written out apart from the declarations, so that a new operation fails here until someone has thought about it. */
 const WEAKEST_SCOPE = {
   none: 'health_check liveness_check',
-  read: `list_projects read_project list_agents whois fetch_inbox read_mail_notice read_message search_messages list_threads
+  read: `list_projects read_project list_agents whois fetch_inbox list_acks_pending read_mail_notice read_message search_messages list_threads
     read_thread summarize_thread list_file_reservations check_file_reservations list_tasks read_task read_events project_status
-    list_checkouts read_scan_targets list_waits`,
+    read_report list_checkouts read_scan_targets list_waits preview_reservation read_scope list_shutdowns count_thread_messages`,
   agent: `ensure_project register_agent retire_agent send_message reply_message update_receipts file_reservation_paths
-    renew_file_reservations release_file_reservations force_release_file_reservation create_task update_task claim_task
-    finish_task report_status ask_question answer_question acknowledge_shutdown report_checkouts report_changed_files
+    renew_file_reservations release_file_reservations force_release_file_reservation create_task create_tasks update_task claim_task
+    finish_task review_task report_status ask_question answer_question acknowledge_shutdown report_checkouts report_changed_files
     reserve_edited_files release_edited_files release_committed_files end_session acquire_lock renew_lock release_lock withdraw_request`,
   project: 'request_shutdown',
-  admin: 'create_token list_tokens revoke_token redact_message prune_history delete_project',
+  admin: `create_token list_tokens revoke_token redact_message redact_task prune_history delete_project read_notifications
+    send_test_notification`,
 };
 
 async function clientWith(scope, project_key, agent_name = 'Ann') {
@@ -120,6 +121,20 @@ test('adding roots takes a project token, and speaking as human a human token', 
   expect((await (await as('human', project)).send('human', 'Ann', 'hello')).from).toBe('human');
 });
 
+test('a token learns its scope, and a refusal to act as the person names the scope that may', async () => {
+  const project = await newProject(server, 'Ann');
+  for (const scope of ['read', 'agent', 'project']) {
+    expect(await (await clientWith(scope, project.key)).read_scope()).toEqual({ scope });
+    const weak = await as(scope, project);
+    for (const call of [
+      () => weak.answer_question({ sender_name: 'human', question_id: 1, answer: 'Yes' }),
+      () => weak.request_shutdown({ sender_name: 'Operator', to: ['Ann'] }),
+    ]) {
+      expect((await refusal(call(), 'forbidden')).message).toMatch(/one of the scope human\.$/);
+    }
+  }
+});
+
 test("an agent token withdraws another's request only once that agent is stale", async () => {
   const { project } = await busyProject(server);
   const { request_id } = (await refusal(project.reserve('Bob', 'src', { notify: true }), 'reservation_conflict')).facts;
@@ -156,4 +171,21 @@ test("an agent token edits only its own tasks, revokes only a stale agent's file
   await bob.list_agents({}, { actor: 'Ann' });
   await refusal(bob.send('Ann', 'Bob', 7), 'invalid_input');
   expect((await revoke()).released_ts).not.toBeNull();
+});
+
+test("a person's review takes a human token, and an agent token cannot get around one", async () => {
+  const project = await newProject(server, 'Ann');
+  const ann = await as('agent', project);
+  const own = { agent_name: 'Ann', task_id: 1 };
+  await ann.create_task({ agent_name: 'Ann', subject: 'work', reviewer: 'human' });
+  await refusal(ann.update_task({ ...own, status: 'completed' }), 'forbidden');
+  await refusal(ann.update_task({ ...own, reviewer: null }), 'forbidden');
+  await ann.finish_task({ task_id: 1, claim_token: (await ann.claim_task(own)).claim_token, status: 'completed' });
+  await refusal(ann.update_task({ ...own, status: 'pending', reviewer: null }), 'forbidden');
+
+  const approve = async (scope, agent_name) =>
+    (await as(scope, project)).review_task({ task_id: 1, agent_name, verdict: 'approve' });
+  await refusal(approve('agent', 'Ann'), 'forbidden');
+  for (const scope of ['agent', 'project']) await refusal(approve(scope, 'human'), 'forbidden');
+  expect((await approve('human', 'human')).task.status).toBe('completed');
 });

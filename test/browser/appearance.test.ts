@@ -18,6 +18,9 @@ const VIEWS = {
   files: '.bar',
   branches: '.finding',
   'tasks/1': '.evidence',
+  'tasks/3?edit=1': '.dependencies li',
+  'tasks?show=graph': '.task-box',
+  report: '.report li',
   compose: 'textarea',
 };
 
@@ -38,6 +41,20 @@ test.for([
     }
   },
 );
+
+test('on a phone, every entry of the menu is whole and wide enough for a finger', async () => {
+  const page = await openInbox(server, project, 'needs-you', PHONE);
+  await page.locator('nav .conflicts').waitFor();
+
+  const entries = await page.locator('nav a').evaluateAll((all) =>
+    all.map((entry) => {
+      const { width, right } = entry.getBoundingClientRect();
+      return width >= 44 && right <= window.innerWidth && entry.scrollWidth <= entry.clientWidth;
+    }),
+  );
+
+  expect(entries).toEqual(Array(8).fill(true));
+});
 
 test('the theme follows the system until it is switched, and the switch outlasts a reload', async () => {
   const page = await openInbox(server, project, 'threads', { colorScheme: 'dark' });

@@ -6,11 +6,11 @@ import { afterFile } from '../support/clean-up.ts';
 import { reportMissingProgram } from '../support/missing.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
-const executablePath = NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
-if (!executablePath)
+export const chromiumPath = NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+if (!chromiumPath)
   reportMissingProgram('No Chromium is on PATH, so the tests of the web inbox are SKIPPED. Install chromium.');
 
-export const test = anyTest.skipIf(!executablePath);
+export const test = anyTest.skipIf(!chromiumPath);
 
 let browser;
 
@@ -21,7 +21,7 @@ function launchBrowser() {
     browser = undefined;
     await (await closing).close();
   });
-  return chromium.launch({ executablePath });
+  return chromium.launch({ executablePath: chromiumPath });
 }
 
 export const PHONE = { viewport: { width: 375, height: 700 }, hasTouch: true, isMobile: true };
@@ -67,8 +67,16 @@ export const button = (within, name) => within.getByRole('button', { name, exact
 
 export const messageWith = (page, hasText) => page.locator('article.message', { hasText });
 
+export async function addRecipient(page, name) {
+  await page.getByRole('combobox', { name: 'Add a recipient' }).click();
+  await page.getByRole('option', { name, exact: true }).click();
+}
+
 /** Polls the texts of whatever a locator finds. */
 export const textsOf = (locator) => expect.poll(() => locator.allTextContents());
+
+/** Polls the open project's count in the menu. The title's also has the projects of a file's other tests. */
+export const needsYouCount = (page) => textsOf(page.locator('nav a[href$="needs-you"] .count'));
 
 export async function seriousViolations(page) {
   await page.evaluate(`window.axe || (() => { ${axe.source} })(); undefined`);

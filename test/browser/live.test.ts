@@ -32,11 +32,26 @@ async function scrollUntil(page, list, pixels, wanted) {
 test('an empty server shows how to connect, and opens the first project by itself', async () => {
   const empty = await startServer();
   const page = await openPage(empty.url);
-  await page.getByText(`claude mcp add --transport http agent-mail ${empty.url}/mcp`).waitFor();
+  await page.getByText(`claude mcp add --transport http agent-mail "${empty.url}/mcp?results=brief"`).waitFor();
 
   await newProject(empty, 'Ann');
 
   await page.getByText('No mail yet').waitFor();
+});
+
+test('a view is fetched when it is opened, and one that cannot be says so and leaves the rest working', async () => {
+  const page = await openInbox(server, await newProject(server));
+  const open = (name) => page.getByRole('navigation').getByRole('link', { name }).click();
+  await page.route('**/assets/waits-view-*', (route) => route.abort(), { times: 1 });
+
+  await open('Waits');
+  await page.getByText('This view could not be loaded').waitFor();
+  await open('Agents');
+  await page.getByText('No agents are at work').waitFor();
+  await open('Waits');
+  await page.reload();
+
+  await page.getByRole('heading', { name: 'Waits', exact: true }).waitFor();
 });
 
 test('the command on each empty screen fills that screen', async () => {

@@ -20,8 +20,8 @@ async function clickAndLoseAnswer(page, target) {
 
 async function composeAndLoseAnswer() {
   const project = await newProject(server, 'Ann');
-  const page = await openInbox(server, project, 'compose');
-  await page.keyboard.type('Go on');
+  const page = await openInbox(server, project, 'compose?to=Ann');
+  await page.getByRole('textbox', { name: 'Message' }).fill('Go on');
   await clickAndLoseAnswer(page, button(page, 'Send'));
   return { project, page };
 }
@@ -37,7 +37,6 @@ test.each([false, true])('a message that is sent again arrives once (after a rel
 test('the same words, written anew after a discard, are a second message', async () => {
   const { project, page } = await composeAndLoseAnswer();
   await button(page, 'Discard').click();
-  await page.getByLabel('Add a recipient').selectOption('all');
   await page.getByRole('textbox', { name: 'Message' }).fill('Go on');
   await button(page, 'Send').click();
   await messageWith(page, 'Go on').waitFor();

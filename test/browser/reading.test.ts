@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { newProject } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
-import { button, messageWith, openInbox, test, textsOf } from './browser.ts';
+import { addRecipient, button, messageWith, needsYouCount, openInbox, test, textsOf } from './browser.ts';
 
 const server = useServer();
 const subjects = (page) => page.locator('.row .subject');
@@ -42,11 +42,11 @@ test("opening mail marks the person's copy as read, and no agent's", async () =>
   const project = await newProject(server, 'Ann', 'Bob');
   const { id } = await project.send('Ann', ['Bob', 'human'], 'For both of you');
   const page = await openInbox(server, project, 'needs-you');
-  await expect.poll(() => page.title()).toMatch(/^\(1\) Needs you/);
+  await needsYouCount(page).toEqual(['1']);
 
   await page.getByRole('link', { name: /For both of you/ }).click();
 
-  await expect.poll(() => page.title()).toMatch(/^Threads/);
+  await needsYouCount(page).toEqual([]);
   const { receipts } = await project.read_message({ message_id: id });
   const stamps = Object.fromEntries(receipts.map(({ agent_name, ...rest }) => [agent_name, rest]));
   expect(stamps.Bob).toEqual({ delivered_ts: null, read_ts: null, ack_ts: null });
@@ -71,6 +71,12 @@ test('search takes operators, and a result opens at its message', async () => {
 
   await textsOf(page.locator('.message.marked .markdown')).toEqual(['The cache is cold']);
   expect(await page.getByRole('searchbox').inputValue()).toBe('cache from:Ann');
+
+  await page.getByRole('searchbox').fill('from: Anne');
+  await page.getByText('Nobody is named "Anne"').waitFor();
+  await page.getByRole('searchbox').fill('subject:third -from:Bobby');
+  await page.getByText('Nobody is named "Bobby"').waitFor();
+  await textsOf(subjects(page).locator('mark')).toEqual(['Third']);
 });
 
 test('j, k and r read and reply with no mouse', async () => {
@@ -103,9 +109,12 @@ test('j, k and r read and reply with no mouse', async () => {
 test('a new message goes to all, or to the agents that are chosen', async () => {
   const project = await newProject(server, 'Ann', 'Bob');
   const page = await openInbox(server, project);
-  for (const [text, recipient] of [['For everyone'], ['For one', 'Bob']]) {
+  for (const [text, recipient] of [
+    ['For everyone', 'All agents'],
+    ['For one', 'Bob'],
+  ]) {
     await page.getByRole('link', { name: 'New message' }).click();
-    if (recipient) await page.getByLabel('Add a recipient').selectOption(recipient);
+    await addRecipient(page, recipient);
     await page.getByRole('textbox', { name: 'Message' }).fill(text);
     await button(page, 'Send').click();
     await messageWith(page, text).waitFor();
@@ -152,10 +161,44 @@ test('hostile Markdown stays inert, wherever it is shown', async () => {
   }
 });
 
-test('a message can be shown as it was written', async () => {
+test('paths are whole in messages, questions, reasons, options and tasks, with Markdown still drawn', async () => {
+  const project = await newProject(server, 'Ann', 'Bob');
+  const paths = String.raw`src/__init__.py, src/**/*.ts and lib/**/*.js, 2*3*4, C:\Users\me\.config, [it](a/b.ts:42)`;
+  const [written, drawn] = [`**Delete** ${paths}?`, `Delete ${paths}?`];
+  await project.ask_question({ sender_name: 'Ann', question: written, options: [paths], thread_id: 't' });
+  await project.report_status({ agent_name: 'Bob', state: 'hil', reason: written });
+  await project.create_task({ agent_name: 'Ann', subject: 'Tidy', description: written });
+  const page = await openInbox(server, project);
+  await textsOf(subjects(page)).toContain(drawn);
+  const base = page.url().replace(/threads$/, '');
+
+  for (const [view, count] of Object.entries({ 'threads/t': 1, 'needs-you': 2, 'tasks/1': 1 })) {
+    await page.goto(base + view);
+    await textsOf(page.locator('.markdown')).toEqual(Array(count).fill(drawn));
+    await textsOf(page.locator('.markdown strong')).toEqual(Array(count).fill('Delete'));
+    if (view !== 'tasks/1') await textsOf(page.locator('.option')).toEqual([paths]);
+    await button(page, 'Show as written').first().click();
+    await textsOf(page.locator('.markdown').first()).toEqual([written]);
+  }
+});
+
+test('tables keep a pipe in code, lists their numbers and lines their indentation, and a heading gives a plain subject', async () => {
   const project = await newProject(server, 'Ann');
-  await project.send('Ann', 'Ann', 'See src/__init__.py', { thread_id: 't' });
+  const tables = '| a |\n|---|\n| 1 |\n\n| a | b |\n|---|---|\n| `string | null` | 2 |';
+  const lines = 'if old:\n    remove("**", "**")\nkeep()';
+  const body = `## Next\n\n${tables}\n\n${lines}\n\n99. [x] built\n1112. [ ] tested`;
+  await project.send('Ann', 'Ann', body, { thread_id: 't' });
   const page = await openInbox(server, project, 'threads/t');
-  await button(page, 'Show as written').click();
-  await textsOf(page.locator('.message-body > p')).toEqual(['See src/__init__.py']);
+
+  await textsOf(subjects(page)).toEqual(['Next']);
+  await textsOf(page.getByRole('cell')).toEqual(['1', 'string | null', '2']);
+  expect(await page.locator('.markdown p').innerText()).toBe(lines);
+  const numbers = await page.locator('.markdown li').evaluateAll((items) =>
+    items.map((item) => ({
+      value: item.value,
+      style: getComputedStyle(item).listStyleType,
+      fits: Number.parseFloat(getComputedStyle(item, '::marker').width) <= item.offsetLeft - item.parentNode.offsetLeft,
+    })),
+  );
+  expect(numbers).toEqual([99, 1112].map((value) => ({ value, style: 'decimal', fits: true })));
 });

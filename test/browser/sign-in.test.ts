@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { expect } from 'vitest';
+import { post, toolCall } from '../mcp/bare-http.ts';
 import { inProject } from '../support/project.ts';
 import { checkedClient, useServer } from '../support/server.ts';
 import { button, connection, messageWith, openPage, seriousViolations, test } from './browser.ts';
@@ -21,7 +23,26 @@ async function signIn(page, token) {
   await button(page, 'Sign in').click();
 }
 
-test('signing in opens the page that was asked for, live, and signing out forgets the token', async () => {
+test('with no project yet, the front page gives a command whose header lets an agent in', async () => {
+  const page = await openPage(server.url);
+  await signIn(page, adminToken);
+  await page.getByText('First export your token as AGENT_MAIL_TOKEN').waitFor();
+  const command = await page.locator('.command code').first().textContent();
+
+  const env = { AGENT_MAIL_TOKEN: adminToken };
+  const words = execFileSync('/bin/sh', ['-c', `claude() { printf '%s\\n' "$@"; }; ${command}`], {
+    env,
+    encoding: 'utf8',
+  });
+
+  const [url, , header] = words.split('\n').slice(5);
+  const headers = Object.fromEntries([header.split(': ')]);
+  const response = await post(url, toolCall('register_agent', { project_key: 'new', name: 'Ann' }), { headers });
+  expect((await response.json()).result.structuredContent).toMatchObject({ name: 'Ann' });
+  await page.getByText('No mail yet').waitFor();
+});
+
+test('signing in opens the page that was asked for, live, signing out forgets the token, and the next opens its own project', async () => {
   const { project, token } = await projectWithToken('first', 'human');
   const page = await openPage(`${server.url}/p/first/threads/t`);
   const addresses = [];
@@ -44,6 +65,10 @@ test('signing in opens the page that was asked for, live, and signing out forget
   expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain(token);
   expect(addresses.some((address) => address.startsWith('ws:'))).toBe(true);
   expect(addresses.join()).not.toContain(token);
+
+  await signIn(page, (await projectWithToken('next', 'human')).token);
+  await page.waitForURL('**/p/next/threads');
+  await connection(page, 'Live');
 });
 
 test('a revoked token leads to the sign-in screen, and the draft is there afterwards', async () => {
@@ -59,18 +84,34 @@ test('a revoked token leads to the sign-in screen, and the draft is there afterw
   expect(await page.getByRole('textbox', { name: 'Message' }).inputValue()).toBe('Unfinished');
 });
 
-test('a token that may only read is told so when it writes, and when it opens another project', async () => {
+test('a token that may only read is told so, and has no live button that writes', async () => {
   await projectWithToken('other', 'read');
-  const { token } = await projectWithToken('third', 'read');
+  const { project, token } = await projectWithToken('third', 'read');
+  await project.register_agent({ name: 'Bob' });
+  await project.ask_question({ sender_name: 'Ann', question: 'Ship?', options: ['Yes'], thread_id: 't' });
+  await project.create_task({ agent_name: 'Ann', subject: 'Build' });
+  await project.reserve('Ann', 'a.ts');
+  await project.reserve('Bob', 'a.ts', { notify: true }).catch(() => {});
   const page = await openPage(server.url);
   await signIn(page, token);
-  await page.getByRole('link', { name: /Members only/ }).click();
-  await button(page, 'Reply to Ann').last().click();
-  await page.keyboard.type('Let me in');
+  await page.getByRole('note').getByText('scope human').waitFor();
 
-  await button(page, 'Send').click();
-
-  await page.getByRole('alert').getByText('Not allowed.').waitFor();
+  for (const [view, names] of Object.entries({
+    'threads/t': ['Yes', 'Reply to Ann'],
+    'needs-you': ['Yes', 'Mark all as read'],
+    agents: ['Retire', 'Ask to shut down', 'Ask all to shut down'],
+    files: ['Revoke a.ts'],
+    waits: [/^Withdraw/],
+    'tasks/1': ['Cancel task'],
+  })) {
+    await page.goto(`${server.url}/p/third/${view}`);
+    await page.getByRole('note').waitFor();
+    for (const name of names) {
+      await button(page, name).first().waitFor();
+      expect(await button(page, name).and(page.locator(':enabled')).count(), `${name} in ${view}`).toBe(0);
+    }
+    expect(await page.locator('textarea:enabled, a[href*="/compose"]').count()).toBe(0);
+  }
   await page.goto(`${server.url}/p/other/threads/t`);
   await page.getByText('This project cannot be opened').waitFor();
 });

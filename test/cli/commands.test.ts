@@ -116,8 +116,50 @@ describe('files, tasks and events', () => {
       [['agents'], ['tasks'], ['tasks', '1']].map((args) => repository.ok(args)),
     );
     expect(agents).toMatch(/^AGENT .*\nAnn +idle +active .*\nBob .*\n$/);
-    expect(tasks).toMatch(/\n1 +pending, ready +Bob +Fix it\n$/);
+    expect(tasks).toMatch(/\n1 +2 +pending +Bob +its assignee, Bob +Fix it\n$/);
     expect(task).toContain('    All\n    of it');
+  });
+
+  test('tasks say what they wait for and can be filtered, and status shows who holds which', async () => {
+    const { repository, project } = await newTeam(server);
+    await project.create_tasks({
+      agent_name: 'Ann',
+      tasks: [
+        { key: 'table', subject: 'Add the table', priority: 0, paths: ['db'] },
+        { key: 'route', subject: 'Add the route', thread_id: 'login', depends_on_keys: ['table'] },
+        { subject: 'Seed it', description: 'With walruses', paths: ['db/seed.sql'] },
+        { subject: 'Write docs', reviewer: 'human' },
+        { subject: 'Tidy up' },
+      ],
+    });
+    for (const verdict of ['send_back', undefined]) {
+      const { claim_token } = await project.claim_task({ agent_name: 'Bob', task_id: 4 });
+      await project.finish_task({ task_id: 4, claim_token, status: 'completed', result: verdict ? 'Draft' : 'Final' });
+      if (verdict) await project.review_task({ agent_name: 'human', task_id: 4, verdict, note: 'Too short' });
+    }
+    await project.claim_task({ agent_name: 'Ann' });
+    const [all, reviewed, status] = await Promise.all(
+      [['tasks'], ['tasks', '4'], ['status']].map((args) => repository.ok(args)),
+    );
+    expect(all).toBe(`ID  KEY    PRI  STATUS          AGENT  WAITS FOR                   SUBJECT
+1   table  0    in_progress     Ann                                Add the table
+2   route  2    pending                task 1 (in_progress)        Add the route
+3          2    pending                "db/seed.sql", held by Ann  Seed it
+4          2    in_review       Bob    a review by human           Write docs
+5          2    pending, ready                                     Tidy up
+`);
+    expect(reviewed).toMatch(/Attempts\n +1\. Bob, .*: completed\n +Draft\n +Sent back by human: Too short\n +2\. Bob/);
+    expect(status).toContain('Tasks: 3 pending, 1 in_progress, 1 in_review');
+    expect(status).toMatch(/\nAnn +in_progress +active .* 1 +Add the table\nBob +idle /);
+
+    const filters = [
+      ['--key', 'table'],
+      ['--thread', 'login'],
+      ['--query', 'walruses'],
+    ];
+    const found = await Promise.all(filters.map((filter) => repository.json(['tasks', ...filter])));
+    expect(found.map(({ items }) => items.map(({ id }) => id))).toEqual([[1], [2], [3]]);
+    expect(await repository.ok(['tasks', '--key', 'none'])).toBe('No task matches.\n');
   });
 
   test('tail prints new events of the chosen types, and refuses a type that does not exist', async () => {

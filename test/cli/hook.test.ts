@@ -143,12 +143,17 @@ describe('identity', () => {
     expect(await host.edit(clone.path('src/a.ts'))).toBe('deny');
   });
 
-  test('after compaction the agent is told its name, its task and its files', { tags: 'smoke' }, async () => {
+  test('after compaction the agent is told its name, its task, its reviews and its files', {
+    tags: 'smoke',
+  }, async () => {
     const { project, host } = await annHoldsSrc('Ann');
     await project.create_task({ agent_name: 'Bob', subject: 'Fix the login' });
     await project.claim_task({ agent_name: 'Ann' });
+    await project.create_task({ agent_name: 'Bob', subject: 'Add a logout', reviewer: 'Ann' });
+    const { claim_token } = await project.claim_task({ agent_name: 'Bob' });
+    await project.finish_task({ task_id: 2, claim_token, status: 'completed' });
     expect(await host.context('SessionStart', { source: 'compact' })).toMatch(
-      /you are Ann.*"Fix the login".*"src" until/s,
+      /you are Ann.*"Fix the login".*your review.*"Add a logout".*"src" until/s,
     );
   });
 });

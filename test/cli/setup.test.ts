@@ -116,8 +116,8 @@ describe('setup', () => {
     const hosts = ['setup', '--host', 'claude,codex'];
     await repository.ok([...hosts, '--portable']);
     const change = (file, from, to) => repository.write(file, repository.read(file).replace(from, to));
-    change('.mcp.json', '"mcp"', '"mcp", "--tools", "worker"');
-    change('.codex/config.toml', '"mcp"]', '"mcp", "--tools", "worker"] # fewer');
+    change('.mcp.json', '"brief"', '"full", "--tools", "worker"');
+    change('.codex/config.toml', '"mcp", "--results", "brief"]', '"mcp", "--tools", "worker"] # fewer');
     change('.codex/hooks.json', /"agent-mail hook"/g, '"AGENT_NAME=lead agent-mail hook"');
     change('.claude/skills/agent-mail-worker/SKILL.md', '# ', '# Our ');
     const [theirHooks, theirSkill] = ['.codex/hooks.json', '.claude/skills/agent-mail-worker/SKILL.md'].map(
@@ -125,9 +125,9 @@ describe('setup', () => {
     );
 
     await repository.ok(hosts);
-    const args = [BIN, 'mcp', '--tools', 'worker'];
-    expect(JSON.parse(repository.read('.mcp.json')).mcpServers['agent-mail'].args).toEqual(args);
-    expect(parseToml(repository.read('.codex/config.toml')).mcp_servers['agent-mail'].args).toEqual(args);
+    const args = (form) => [BIN, 'mcp', '--results', form, '--tools', 'worker'];
+    expect(JSON.parse(repository.read('.mcp.json')).mcpServers['agent-mail'].args).toEqual(args('full'));
+    expect(parseToml(repository.read('.codex/config.toml')).mcp_servers['agent-mail'].args).toEqual(args('brief'));
     expect(repository.read('.codex/config.toml')).toContain('] # fewer');
     const { PreToolUse } = JSON.parse(repository.read('.claude/settings.local.json')).hooks;
     expect(PreToolUse).toMatchObject([{ hooks: [{ command: expect.stringContaining(BIN) }] }]);

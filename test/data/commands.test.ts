@@ -38,6 +38,15 @@ test('nothing is removed without a confirmation or --yes', async () => {
   await refusal(project.read_project(), 'project_not_found');
 });
 
+test('redact --task takes the id as a task, and asks first', async () => {
+  const project = await newProject(server, 'Ann');
+  await project.create_task({ agent_name: 'human', subject: 'hunter2', assignee: 'Ann' });
+  const redact = ['redact', '--task', '1', '-p', project.key];
+  expect(await command(redact)).toMatchObject(failed(1, /Nothing was changed; add --yes/));
+  expect((await command([...redact, '--yes'])).stdout).toContain('Redacted task 1, and its text in 1 message.');
+  expect(await project.inbox('Ann')).toMatchObject([{ subject: 'Task 1 ([redacted]) is ready for you' }]);
+});
+
 test.each(['end', 'destroy'])('an export whose answer is cut (%s) fails, and the last backup stays', async (how) => {
   const start = `${linesOf(await exportOf(server))[0]}\n`;
   const cutting = createServer((_request, response) =>

@@ -75,8 +75,8 @@ test.each(['human', 'Ann'])('a hil reason goes everywhere, from the copy that %s
 test('a reported error goes with the mail that quotes it, and other errors stay', async () => {
   const project = await supervised();
   await project.report_status({ agent_name: 'Bob', error: 'harmless' });
-  await project.report_status({ agent_name: 'Bob', state: 'failed', error: '401 for sk3' });
-  await expectGone(project, await newest(project, 'Ann'), 'sk3', 'messages progress threads');
+  await project.report_status({ agent_name: 'Bob', state: 'failed', reason: 'sk3 is refused', error: '401 for sk3' });
+  await expectGone(project, await newest(project, 'Ann'), 'sk3', 'agents messages progress threads');
   expect((await project.whois({ agent_name: 'Bob' })).progress).toMatchObject([
     { error: 'harmless' },
     { error: '[redacted]' },
@@ -100,7 +100,7 @@ test("a task's result goes with the mail that quotes its start", async () => {
   await describe(4_200_000);
   expect((await project.claim_task({ agent_name: 'Ann' }, keyed())).dependencies).toMatchObject([{ truncated: true }]);
   await describe(0);
-  await expectGone(project, report, 'sk4', 'idempotency_keys messages reservations tasks');
+  await expectGone(project, report, 'sk4', 'attempts idempotency_keys messages reservations tasks');
 });
 
 test("a shutdown's answer and a revocation's note go with their mail", async () => {

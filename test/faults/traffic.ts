@@ -69,7 +69,7 @@ async function readState(project, names) {
   };
 }
 
-/** Once the agents have stopped, only the sweeper changes anything: it announces the forgotten reservations. */
+/** Once the agents have stopped, only the sweeper changes anything: it ends the forgotten reservations, and sends mail. */
 async function readStillState(project, names) {
   const eventsOf = (type) =>
     readAll((last) => project.read_events({ types: [type], limit: PAGE, after: last?.cursor }));
@@ -77,7 +77,13 @@ async function readStillState(project, names) {
   await expect
     .poll(async () => (await eventsOf('reservation.expired')).length)
     .toBeGreaterThanOrEqual(forgotten.length);
-  return readState(project, names);
+  // The state takes many calls to read, so mail that came meanwhile would be among its events and not its messages.
+  const cursor = async () => (await project.project_status()).cursor;
+  for (;;) {
+    const before = await cursor();
+    const state = await readState(project, names);
+    if ((await cursor()) === before) return state;
+  }
 }
 
 /** Starts agents and followers on a new project. `finish` stops them and gives the record that the checker judges. */

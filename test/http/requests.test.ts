@@ -1,5 +1,4 @@
 import { request } from 'node:http';
-import { operationEntries } from '@agent-mail/protocol';
 import { beforeAll, expect, test } from 'vitest';
 import { newProject } from '../support/project.ts';
 import { engine, useServer } from '../support/server.ts';
@@ -122,18 +121,4 @@ test('the health routes answer', async () => {
     engine,
   });
   expect((await call('GET', '/health/liveness')).body).toEqual({ status: 'alive' });
-});
-
-test('the OpenAPI document describes every operation, with each parameter of its path', async () => {
-  const { paths } = (await call('GET', '/v1/openapi.json')).body;
-  for (const [name, { method, path }] of operationEntries) {
-    const { operationId, parameters } = paths[path][method.toLowerCase()];
-    const inPath = parameters.filter((parameter) => parameter.in === 'path').map((parameter) => `{${parameter.name}}`);
-    expect([operationId, inPath]).toEqual([name, path.match(/\{\w+\}/g) ?? []]);
-  }
-  const { schema } = paths['/v1/projects/{project}/messages'].post.requestBody.content['application/json'];
-  expect(schema).toMatchObject({
-    required: ['sender_name', 'body_md'],
-    properties: { to: { type: 'array', maxItems: 500 } },
-  });
 });

@@ -55,9 +55,58 @@ test.each([
   ['thread:track:X:bd-7', ['track']],
   ['topic:"status report"', ['bead']],
   ['"done bd"', []],
+  ['from: Bob TO:  ann', ['file', 'bead']],
+  ['bd-7 -from: bob', ['epic']],
+  ['topic: “status report”', ['bead']],
+  ...['“rate limit”', '„rate limit“', '« rate limit »', '‘rate limit’', '"rate limit”', '"rate limit'].map((query) => [
+    query,
+    ['file'],
+  ]),
+  ['rate -“rate limit”', ['french']],
+  ['subject:file', ['file']],
+  ['Subject: FREN*', ['french']],
+  ['subject:rate', []],
+  ['rate -subject:french', ['file']],
+  ['rate -subject:rate', ['french', 'file']],
+  ['subject:"file I"', []],
+  ['subject:->', []],
+  ['subject:epic OR subject:bead', ['bead', 'epic']],
+  ['from:system', []],
+  ['to:operator', []],
+  ['thread:BD-7 absent', []],
   ['', Object.keys(MAIL).reverse()],
 ])('the query %j finds %j', async (query, subjects) => {
-  expect((await project.search_messages({ query })).items.map(({ subject }) => subject)).toEqual(subjects);
+  const { items, warnings } = await project.search_messages({ query });
+  expect(items.map(({ subject }) => subject)).toEqual(subjects);
+  expect(warnings).toBeUndefined();
+});
+
+test.each([
+  ['from:Anne', 0, 'Nobody is named "Anne". The nearest names are Ann,'],
+  ['to: @bob', 0, 'Nobody is named "@bob". The nearest names are Bob,'],
+  ['rate -from:Bobby', 2, 'Nobody is named "Bobby"'],
+  ['sender:Ann', 0, '"sender:" is no operator, so it was looked for as text. The operators are from: to: subject:'],
+  ['sender: Ann', 0, '"sender:" is no operator'],
+  ['frm:Ann', 0, '"frm:" is no operator'],
+  ['rate -is:read', 2, '"is:" is no operator'],
+  ['rate from:', 0, '"from:" has no value'],
+  ['from: to:Ann', 0, '"from:" has no value'],
+  ['thread:bd-8', 0, 'No thread "bd-8" yet.'],
+])('the query %j finds %i and explains: %s', async (query, found, warning) => {
+  const { items, warnings } = await project.search_messages({ query });
+  expect([items.length, warnings]).toEqual([found, [expect.stringContaining(warning)]]);
+});
+
+test('text with a colon is searched as text, and is not remarked on', async () => {
+  const other = await newProject(server, 'Ann');
+  const texts = ['std::vector', 'http://x', 'TODO:', 'file.ts:42', 'C:\\temp', '"is:unread"'];
+  for (const query of texts) expect(await other.search_messages({ query })).toEqual({ items: [], has_more: false });
+  const { id } = await other.send('Ann', 'Ann', `${texts.join(' ')} node:fs`, { subject: 'Not working: a -> b' });
+  for (const query of [...texts, 'node:fs', 'subject: not', 'subject:->'])
+    expect(await other.search_messages({ query })).toEqual({
+      items: [expect.objectContaining({ id })],
+      has_more: false,
+    });
 });
 
 test('a snippet tells long words apart by their ends', async () => {
@@ -65,6 +114,12 @@ test('a snippet tells long words apart by their ends', async () => {
   const [one, two] = ['One', 'Two'].map((end) => `TheVeryLongIdentifierNameNumber${end}`);
   await other.send('Ann', 'Ann', `${one} ${'filler '.repeat(80)}${two}`);
   expect((await other.search_messages({ query: two })).items[0].snippet).toContain(two);
+});
+
+test('a snippet shows the match, and not a longer word that starts like it', async () => {
+  const other = await newProject(server, 'Ann');
+  await other.send('Ann', 'Ann', `bd-70 ${'filler '.repeat(80)}bd-7 is done`);
+  expect((await other.search_messages({ query: 'bd-7' })).items[0].snippet).toContain('bd-7 is done');
 });
 
 test('a hit shows the text around the match in place of its body', async () => {

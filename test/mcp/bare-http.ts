@@ -1,9 +1,11 @@
+const withVersion = (message) => (Array.isArray(message) ? message.map(withVersion) : { jsonrpc: '2.0', ...message });
+
 /** Posts JSON-RPC as a script does: no handshake, no Accept header that MCP knows, no redirects. */
 export function post(url, message, { headers, signal } = {}) {
   return fetch(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...headers },
-    body: typeof message === 'string' ? message : JSON.stringify({ jsonrpc: '2.0', ...message }),
+    body: typeof message === 'string' ? message : JSON.stringify(withVersion(message)),
     redirect: 'error',
     signal,
   });

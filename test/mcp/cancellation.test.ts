@@ -9,13 +9,19 @@ import { modern, post, toolCall } from './bare-http.ts';
 
 const wait = { project_key: 'alpha', agent_name: 'Ann', wait_seconds: 50 };
 
-// Every operation here waits until its signal aborts, so a test can see both the start of a wait and its end.
+// Every operation but health_check waits until its signal aborts, so a test can see both the start of a wait and its end.
 const waits = new EventEmitter();
-const client = clientOver(async (_name, _input, { signal }) => {
+const client = clientOver(async (name, _input, { signal }) => {
+  if (name === 'health_check') return { status: 'ok' };
+  signal.throwIfAborted();
   waits.emit('started', signal);
   await once(signal, 'abort');
   throw signal.reason;
 });
+
+const cancellation = (requestId) => ({ method: 'notifications/cancelled', params: { requestId } });
+const listen = { id: 1, method: 'subscriptions/listen', params: { notifications: { toolsListChanged: true } } };
+const session = { headers: { 'mcp-session-id': 'one' } };
 
 let app;
 let url;
@@ -49,23 +55,84 @@ describe.each(['http-2026', 'http-handshake'])('over %s', (transport) => {
     expect(kept.signal.aborted).toBe(false);
     await Promise.all([one.close(), other.close()]);
   });
+
+  test('the official client sees no error after it cancels, and goes on using the connection', async () => {
+    const mcp = await connectMcp(url, transport);
+    const errors = [];
+    mcp.client.onerror = (error) => errors.push(error);
+    const responses = [];
+    app.server.on('request', ({ method }, response) => method === 'POST' && responses.push(response));
+    const { cancel, ended } = await startWait((signal) => mcp.raw('fetch_inbox', wait, { signal }));
+    const answered = once(responses.at(-1), 'close');
+    cancel();
+    await Promise.all([ended, answered]);
+    expect(await mcp.call('health_check', {})).toEqual({ status: 'ok' });
+    expect(errors).toEqual([]);
+    await mcp.close();
+  });
 });
 
-test('a script that disconnects ends its wait', async () => {
-  const { signal, ended, cancel } = await startWait((signal) =>
-    post(`${url}/mcp`, toolCall('fetch_inbox', wait), { signal }),
-  );
+async function expectEmptyStream(response) {
+  expect([response.status, response.headers.get('content-type')]).toEqual([200, 'text/event-stream']);
+  expect(await response.text()).not.toMatch(/^(data|id):/m);
+}
+
+test.each([
+  ['a request', toolCall('fetch_inbox', wait), cancellation(1)],
+  ['the only request of a batch', [toolCall('fetch_inbox', wait)], cancellation(1)],
+  ['a request that a batch cancels', toolCall('fetch_inbox', wait), [cancellation(1)]],
+])('once cancelled, %s gets an event stream with no response in it', async (_name, sent, cancelling) => {
+  const { outcome } = await startWait(() => post(`${url}/mcp`, sent, session));
+  expect((await post(`${url}/mcp`, cancelling, session)).status).toBe(202);
+  await expectEmptyStream(await outcome);
+});
+
+test('the rest of a batch is answered when one of its requests is cancelled', async () => {
+  const batch = [toolCall('fetch_inbox', wait, 1), toolCall('health_check', {}, 2)];
+  const { outcome } = await startWait(() => post(`${url}/mcp`, batch, session));
+  await post(`${url}/mcp`, cancellation(1), session);
+  expect(await (await outcome).json()).toMatchObject([{ id: 2, result: { isError: false } }]);
+});
+
+test('a batch can cancel its own request, with no session', async () => {
+  const batch = [toolCall('fetch_inbox', wait, 1), cancellation(1)];
+  await expectEmptyStream(await post(`${url}/mcp`, batch));
+  const response = await post(`${url}/mcp`, [...batch, toolCall('health_check', {}, 2)]);
+  expect(await response.json()).toMatchObject([{ id: 2 }]);
+});
+
+test.each([
+  ['its wait', toolCall('fetch_inbox', wait)],
+  ['the wait in its batch', [toolCall('fetch_inbox', wait)]],
+])('a script that disconnects ends %s', async (_name, sent) => {
+  const { signal, ended, cancel } = await startWait((signal) => post(`${url}/mcp`, sent, { signal }));
   cancel();
   await ended;
   expect(signal.aborted).toBe(true);
 });
 
 test('an open subscription stream does not keep the server from stopping', async () => {
-  const listen = { id: 1, method: 'subscriptions/listen', params: { notifications: { toolsListChanged: true } } };
   const response = await post(`${url}/mcp`, ...modern(listen));
   expect(response.headers.get('content-type')).toContain('text/event-stream');
   await app.close();
   expect(await response.text()).toContain('"resultType":"complete"');
+});
+
+test('a server that is stopping refuses only a new subscription', async () => {
+  const endpoint = createHttpEndpoint('1.0.0');
+  await endpoint.close();
+  const answer = (message, { headers = {} } = {}) =>
+    endpoint.answer({
+      method: 'POST',
+      headers,
+      body: { jsonrpc: '2.0', ...message },
+      client,
+      abort: new AbortController(),
+    });
+  expect((await answer(cancellation(1))).status).toBe(202);
+  expect((await answer(...modern({ id: 1, method: 'tools/list' }))).status).toBe(200);
+  const { status, body } = await answer(...modern(listen));
+  expect([status, JSON.parse(body)]).toMatchObject([503, { id: 1, error: { code: -32603 } }]);
 });
 
 test.each([

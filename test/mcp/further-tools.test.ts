@@ -45,7 +45,7 @@ test('macro_file_reservation_cycle keeps its reservation', async () => {
   expect(await s.call('list_file_reservations', { project_key: s.project_key })).toMatchObject([{ agent: 'Ann' }]);
 });
 
-test.each(['release', 'two words', '5"disk', 'C:\\temp'])(
+test.each(['release', 'two words', '5"disk', 'say “hi”', ' padded', 'C:\\temp'])(
   "fetch_topic gives the bodies of %j and no other topic's",
   async (topic) => {
     await s.mailAnn('Wanted', { topic });

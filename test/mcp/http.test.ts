@@ -7,6 +7,7 @@ import { modern, post, toolCall } from './bare-http.ts';
 let server;
 let url;
 const health = toolCall('health_check', {});
+const initialized = { method: 'notifications/initialized' };
 
 beforeAll(async () => {
   server = await startServer();
@@ -39,8 +40,14 @@ test('a call with the headers of a session that this server never saw works', as
   }
 });
 
-test('notifications/initialized gets 202 with no body', async () => {
-  const response = await post(url, { method: 'notifications/initialized' });
+test.each([
+  ['a notification', initialized],
+  ['a batch of notifications', [initialized, initialized]],
+  ['a response', { id: 1, result: {} }],
+  ['a cancellation of an unknown request', { method: 'notifications/cancelled', params: { requestId: 7 } }],
+  ['a malformed cancellation', { method: 'notifications/cancelled', params: { requestId: [] } }],
+])('%s gets 202 with no body', async (_name, message) => {
+  const response = await post(url, message);
   expect([response.status, await response.text()]).toEqual([202, '']);
 });
 
@@ -77,6 +84,11 @@ test.each([
   ['an unknown tool', [toolCall('send_mail', {})], 200, -32602],
   ['arguments that are a list', [toolCall('health_check', [])], 200, -32602],
   ['an unknown revision', [health, { headers: { 'mcp-protocol-version': '1999-01-01' } }], 400, -32000],
+  ['an empty batch', [[]], 400, -32600],
+  ['a batch with a stray item', [[health, { stray: true }]], 400, -32600],
+  ['a batch of 101', [Array(101).fill(health)], 400, -32600],
+  ['a batch in the 2026-07-28 revision', [[modern(health)[0]], modern(health)[1]], 400, -32600],
+  ['a batch in an unknown revision', [[health], { headers: { 'mcp-protocol-version': '1999-01-01' } }], 400, -32000],
   ['a modern header with no envelope', [health, modern(health)[1]], 400, -32602],
   ['a header that names another tool', modern(health, { 'mcp-name': 'whois' }), 400, -32020],
   ['a header that names another method', modern(health, { 'mcp-method': 'tools/list' }), 400, -32020],
@@ -85,12 +97,13 @@ test.each([
   expect([response.status, (await response.json()).error.code]).toEqual([status, code]);
 });
 
-test('a batch is answered in one JSON array', async () => {
-  const batch = [1, 2].map((id) => ({ jsonrpc: '2.0', ...toolCall('health_check', {}, id) }));
-  expect(await (await post(url, JSON.stringify(batch))).json()).toMatchObject([{ id: 1 }, { id: 2 }]);
+test.each([[[1]], [[1, 2]], [[1, 1]]])('a batch with the ids %j is answered in one JSON array', async (ids) => {
+  const batch = [...ids.map((id) => toolCall('health_check', null, id)), initialized];
+  expect(await (await post(url, batch)).json()).toMatchObject(ids.map((id) => ({ id, result: { isError: false } })));
 });
 
-test('an unknown list of tools is refused', async () => {
+test("an unknown list of tools is refused, with the request's id", async () => {
   const response = await post(`${url}?tools=some`, { id: 1, method: 'tools/list' });
-  expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining('worker')]);
+  expect(response.status).toBe(400);
+  expect(await response.json()).toMatchObject({ id: 1, error: { message: expect.stringContaining('worker') } });
 });

@@ -75,6 +75,23 @@ test("a task's long texts are read whole, field by field, and its claim keeps th
   await expect(s.call('read_task', { ...task, offset: 5 })).rejects.toThrow('offset needs a field');
 });
 
+test("an earlier attempt's long result is read whole by following the hint", async () => {
+  const task = { project_key: s.project_key, task_id: 1 };
+  await s.rest.create_task({ ...s.bob, subject: 'Long' });
+  for (const result of [LONG, `${LONG}again`]) {
+    const { claim_token } = await s.rest.claim_task(s.ann);
+    await s.rest.finish_task({ ...task, claim_token, status: 'pending', result });
+  }
+  let [part] = (await capped('read_task', task)).attempts;
+  let result = part.result;
+  expect(part.read_rest).toContain('read_task with task_id 1, attempt 1, field result');
+  while (part.truncated) {
+    part = (await capped('read_task', { ...task, attempt: 1, field: 'result', offset: part.next_offset })).attempt;
+    result += part.result;
+  }
+  expect(result).toBe(LONG);
+});
+
 test('next_cursor skips no event when rows are dropped', { tags: 'slow' }, async () => {
   await mailMany(120, 'Hi', { subject: 's'.repeat(400), thread_id: 't'.repeat(200) });
   const range = { project_key: s.project_key, limit: 500 };

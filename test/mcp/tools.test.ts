@@ -96,7 +96,9 @@ describe('tasks', () => {
     expect(await update({ subject: 'Retest', assignee: null, role: '', description: '' })).toMatchObject(fields);
     expect(await update({ clear: ['assignee'] })).toMatchObject({ ...fields, assignee: null });
     await expect(update({ role: 'lead', clear: 'role' })).rejects.toThrow('role is both given and in clear');
-    await expect(update({ clear: 'subject' })).rejects.toThrow('must be one of assignee, role, thread_id');
+    await expect(update({ clear: 'subject' })).rejects.toThrow(
+      'must be one of key, reviewer, assignee, role, thread_id',
+    );
   });
 
   test('finish_task tells the owner of the claim about its mail', async () => {

@@ -36,6 +36,17 @@ test("the person's answer continues a worker while no runner is up, and a later 
   await refusal(next.call('worker_reply', { worker_id, question_id, message: 'Red' }), 'already_finished');
 });
 
+test("a default continues a worker, and is not passed off as anyone's answer", async () => {
+  const setting = await delegation(server);
+  const report = { state: 'hil', reason: 'Which?', timeout_seconds: 120, default_answer: 'The blue one' };
+  const { worker_id, question_id } = await waitingWorker(setting, ['report', report]);
+  await setting.project.passTime(120);
+  await expect.poll(async () => (await setting.project.whois({ agent_name: worker_id })).state).toBe('completed');
+  expect(lastPrompt(await setting.rested(worker_id, 2))).toMatch(
+    new RegExp(`^Nobody answered your question ${question_id} in time.*\n\n> The blue one$`),
+  );
+});
+
 test.each([
   ['no supervisor', undefined, ['ask', 'Which?'], 'The agent that gave you the task'],
   ['the person as supervisor', 'human', ['ask', 'Which?'], 'The agent that gave you the task'],

@@ -15,7 +15,21 @@ async function post(path, body) {
   if (!response.ok) throw new Error(await response.text());
 }
 
+/** Reserves and asks through the stdio adapter, as the runner wires it, going only by what the results say. */
+async function askThroughTools(bin, path, question) {
+  const { Client } = await import('@modelcontextprotocol/client');
+  const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
+  const client = new Client({ name: 'scripted', version: '0' });
+  const args = [bin, 'mcp', '--tools', 'worker', '--results', 'brief'];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env: process.env }));
+  const call = async (tool, input) => (await client.callTool({ name: tool, arguments: input })).structuredContent;
+  const { granted } = await call('file_reservation_paths', { paths: [path] });
+  if (granted.length > 0) process.stdout.write(`Asked ${(await call('ask_question', question)).question_id}.`);
+  await client.close();
+}
+
 const actions = {
+  askThroughTools,
   say: (text) => process.stdout.write(text),
   sayEnv: (names) => process.stdout.write(JSON.stringify(names.map((variable) => process.env[variable] ?? null))),
   write: (path, text) => writeFileSync(path, text),

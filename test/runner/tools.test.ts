@@ -64,7 +64,7 @@ test('task text reaches the program as it is, and a long response is cut only in
   expect(read(artifacts[0].response).endsWith(task)).toBe(true);
   expect(existsSync(file('ran'))).toBe(false);
   const { content } = await client.callTool({ name: 'worker_status', arguments: { worker_id } });
-  expect(content[0].text.length).toBeLessThan(LIMITS.toolResultCharacters);
+  expect(content[0].text.length).toBeLessThan(LIMITS.toolResultSize);
 });
 
 test("the worker gets the token but not the server's secrets, and no file holds the token", async () => {

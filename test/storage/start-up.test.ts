@@ -24,7 +24,7 @@ test('serve prints where everything is, takes its settings from the environment,
   for (const line of [
     `Inbox  ${url}/\n`,
     `Data   ${dataDir} (embedded)`,
-    `claude mcp add --transport http agent-mail ${url}/mcp`,
+    `claude mcp add --transport http agent-mail "${url}/mcp?results=brief"`,
   ]) {
     expect(stdout).toContain(line);
   }

@@ -10,11 +10,12 @@ export const transports = ['http-2026', 'http-handshake', 'stdio'];
 const MODERN_REVISION = '2026-07-28';
 const HANDSHAKE_REVISION = '2025-11-25';
 
-function openTransport(serverUrl, transport, { env, cwd, tools }) {
+function openTransport(serverUrl, transport, { env, cwd, tools, results }) {
+  const options = Object.entries({ tools, results }).filter(([, value]) => value);
   if (transport === 'stdio') {
     return new StdioClientTransport({
       command: process.execPath,
-      args: [BIN, 'mcp', ...(tools ? ['--tools', tools] : [])],
+      args: [BIN, 'mcp', ...options.flatMap(([name, value]) => [`--${name}`, value])],
       env: {
         AGENT_MAIL_URL: serverUrl,
         XDG_CACHE_HOME: join(inject('scratch'), 'cache'),
@@ -25,7 +26,7 @@ function openTransport(serverUrl, transport, { env, cwd, tools }) {
     });
   }
   const headers = env?.AGENT_MAIL_TOKEN ? { authorization: `Bearer ${env.AGENT_MAIL_TOKEN}` } : {};
-  const url = new URL(tools ? `/mcp?tools=${tools}` : '/mcp', serverUrl);
+  const url = new URL(`/mcp?${new URLSearchParams(options)}`, serverUrl);
   return new StreamableHTTPClientTransport(url, { requestInit: { headers } });
 }
 
@@ -33,13 +34,13 @@ function openTransport(serverUrl, transport, { env, cwd, tools }) {
  * Connects the official MCP client. `env` and `cwd` are the stdio adapter's; over HTTP, `env.AGENT_MAIL_TOKEN` is sent
  * as the bearer token. stdio uses the handshake unless `modern` is set.
  */
-export async function connectMcp(serverUrl, transport, { env, cwd, tools, modern = transport === 'http-2026' } = {}) {
+export async function connectMcp(serverUrl, transport, { modern = transport === 'http-2026', ...options } = {}) {
   expect(transports).toContain(transport);
   const client = new Client(
     { name: 'agent-mail-tests', version: '0.0.0' },
     { versionNegotiation: { mode: modern ? { pin: MODERN_REVISION } : 'legacy' } },
   );
-  await client.connect(openTransport(serverUrl, transport, { env, cwd, tools }));
+  await client.connect(openTransport(serverUrl, transport, options));
   expect(client.getNegotiatedProtocolVersion()).toBe(modern ? MODERN_REVISION : HANDSHAKE_REVISION);
 
   const raw = (name, args, options) => client.callTool({ name, arguments: args }, options);

@@ -9,9 +9,12 @@ const CLOCKS = {
   // Not `waiting_until`: a call that is waiting goes on doing so.
   interests: `created_ts expires_ts dependencies_ts turn_until holding_since left_ts due_ts deadlock_check_ts
     deadlock_told_ts`.split(/\s+/),
-  tasks: ['lease_expires_ts', 'offer_since', 'offer_due_ts'],
+  tasks: ['lease_expires_ts', 'offer_since', 'offer_due_ts', 'returned_until'],
+  attempts: ['started_ts', 'ended_ts', 'reviewed_ts', 'reopened_ts'],
   seekers: ['waiting_until', 'told_ts', 'unchecked_since'],
   messages: ['created_ts'],
+  questions: ['expires_ts'],
+  notifications: ['created_ts'],
   checkouts: ['reported_ts'],
   workplaces: ['used_ts'],
   merge_conflicts: ['since_ts'],

@@ -16,6 +16,7 @@ export async function busyProject(server) {
     question_id: id,
     message_ids: [id],
     claim_token,
+    tasks: [{ subject: 'more work' }],
     file_reservation_id: granted[0].id,
   };
   return { project, known };

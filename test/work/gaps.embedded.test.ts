@@ -65,6 +65,24 @@ test('after a sleep, leases, their files and staleness have the time left that t
   await expectStillAtWork(server, project);
 });
 
+test('after a sleep, a question has the time left that it had, and one that had run out gets its default', async () => {
+  const server = await start();
+  const project = await newProject(server, 'Ann');
+  const ask = (timeout_seconds) =>
+    project.ask_question({ sender_name: 'Ann', question: 'May I?', timeout_seconds, default_answer: 'No' });
+  const [short, long] = [await ask(100), await ask(600)];
+  const defaulted = async () => {
+    await sweep(server.services);
+    return (await project.inbox('Ann')).map(({ reply_to }) => reply_to);
+  };
+  await project.passTime(200);
+  moveClock(8 * HOUR);
+  await project.passTime(300);
+  expect(await defaulted()).toEqual([short.id]);
+  await project.passTime(110);
+  expect(await defaulted()).toEqual([long.id, short.id]);
+});
+
 describe('a gap', { tags: 'slow' }, () => {
   test('leaves an ended lease ended, a paused one paused, and other reservations and locks to their TTL', async () => {
     const server = await start();

@@ -63,6 +63,7 @@ describe.each(['never', 'while all projects were small', 'with the large project
       await refusal(call('update_task', { agent_name: 'lead', task_id: 1, depends_on: [3] }), 'invalid_input');
       await refusal(call('claim_task', { agent_name: 'Ann', task_id: 3 }), 'task_blocked');
       await call('create_task', { agent_name: 'lead', subject: 'more', depends_on: [3] });
+      await call('create_tasks', { agent_name: 'lead', tasks: [{ key: 'k', subject: 'more', depends_on: [3] }] });
       await call('claim_task', { agent_name: 'Ann' });
       await addSmallProjects(db, 200);
       if (when !== 'never') await analyse(db);
@@ -99,6 +100,25 @@ describe.each(['never', 'while all projects were small', 'with the large project
       expect(others.scanned).toBeLessThan(TASKS / 3);
     });
 
+    test('1,000 new tasks take a few round trips, and new tasks read no older ones', async () => {
+      const { call } = await projectWith((id) => addTasks(db, id, TASKS, CHAINED));
+      const create = (length, name) => {
+        const tasks = Array.from({ length }, (_, n) => ({
+          key: `${name}-${n}`,
+          subject: 'work',
+          assignee: 'Ann',
+          paths: [`src/${n}`],
+          ...(n % 2 === 1 && { depends_on: [n], depends_on_keys: [`${name}-${n - 1}`] }),
+        }));
+        return costOf(() => call('create_tasks', { agent_name: 'lead', tasks }));
+      };
+      await create(10, 'first');
+      const [many, few] = [await create(1000, 'many'), await create(10, 'few')];
+      expect(many.trips).toBeLessThan(10);
+      expect(many.scanned).toBeLessThan(10 * 1000);
+      expect(few.scanned).toBeLessThan(TASKS / 3);
+    });
+
     test('a claim goes through ready tasks that one reservation holds a page at a time, and reads each once', async () => {
       const { call } = await projectWith((id) => addTasks(db, id, TASKS, IN_SRC));
       await call('file_reservation_paths', { agent_name: 'lead', paths: ['src/**'] });
@@ -114,6 +134,74 @@ describe.each(['never', 'while all projects were small', 'with the large project
       await call('release_file_reservations', { agent_name: 'lead' });
       const first = await costOf(() => call('claim_task', { agent_name: 'Ann' }));
       expect(first.scanned).toBeLessThan(TASKS / 5);
+      await call('delete_project', { confirm: (await call('read_project')).slug });
+    });
+
+    test('priorities, keys, threads and waits are read without a look at the other tasks', async () => {
+      const { call } = await projectWith(async (id) => {
+        await addTasks(db, id, TASKS, {
+          ...IN_SRC,
+          priority: `4 - 5 * (n - 1) / ${TASKS}`,
+          key: `'k' || n`,
+          thread_id: `'t' || n / 10`,
+        });
+        await addTasks(db, id, TASKS, { ready: 'false', depends_on: 'array[n]' });
+      });
+      const { scanned } = await costOf(async () => {
+        await call('create_task', {
+          agent_name: 'lead',
+          subject: 'urgent',
+          key: 'new',
+          priority: 0,
+          reviewer: 'lead',
+          assignee: 'Ann',
+        });
+        const { task, claim_token } = await call('claim_task', { agent_name: 'Ann' });
+        await call('finish_task', { task_id: task.id, claim_token, status: 'completed' });
+        await call('review_task', { task_id: task.id, agent_name: 'lead', verdict: 'approve' });
+        expect((await call('claim_task', { agent_name: 'Ann' })).task.id).toBe(TASKS * 0.8 + 1);
+        expect((await call('list_tasks', { key: `k${TASKS}` })).items).toHaveLength(1);
+        expect((await call('list_tasks', { thread_id: 't200' })).items).toHaveLength(10);
+        await call('read_task', { task_id: 2 * TASKS });
+        await call('whois', { agent_name: 'Ann' });
+      });
+      expect(scanned).toBeLessThan(TASKS / 2);
+      const page = await costOf(() => call('list_tasks', { after_id: TASKS - 250 }));
+      expect(page.scanned).toBeLessThan(3 * TASKS);
+      const search = await costOf(() => call('list_tasks', { query: 'urgent' }));
+      expect(search.atOnce.scanned).toBeLessThan(TASKS);
+      await call('delete_project', { confirm: (await call('read_project')).slug });
+    });
+
+    test('retired agents add no look at the tasks to a status, and a report looks at each a few times', async () => {
+      const { call } = await projectWith(async (id) => {
+        await addWorkers(db, id, 100);
+        await db.query(
+          sql`update agent_mail.agents set retired_ts = now() where project_id = ${id} and name like 'worker-%'`,
+        );
+        await addTasks(db, id, TASKS, { assignee: `case when n = 1 then 'worker-7' else 'Ann' end`, thread_id: `'t'` });
+      });
+      const status = await costOf(async () => {
+        expect((await call('project_status')).attention).toMatchObject([{ kind: 'task_unclaimable', task_id: 1 }]);
+      });
+      expect(status.scanned).toBeLessThan(5 * TASKS);
+      expect((await costOf(() => call('read_report', { thread_id: 't' }))).scanned).toBeLessThan(10 * TASKS);
+      await call('delete_project', { confirm: (await call('read_project')).slug });
+    });
+
+    test('thousands of direct dependents become ready in steps, with a few looks at each', async () => {
+      const { call, count } = await projectWith(async (id) => {
+        await addTasks(db, id, 1);
+        await addTasks(db, id, TASKS, { ready: 'false', depends_on: `'{1}'` });
+      });
+      const { claim_token } = await call('claim_task', { agent_name: 'Ann' });
+      const { scanned, atOnce } = await costOf(async () => {
+        await call('finish_task', { task_id: 1, claim_token, status: 'completed' });
+        await sweep(services);
+      });
+      expect(await count('tasks where ready')).toBe(TASKS);
+      expect(atOnce.changed).toBeLessThan(1000);
+      expect(scanned).toBeLessThan(20 * TASKS);
       await call('delete_project', { confirm: (await call('read_project')).slug });
     });
 

@@ -4,22 +4,31 @@ import { expect, test } from 'vitest';
 import { newProject } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
 
-const server = useServer();
+// Nobody goes stale, so that what the sweeper has announced so far decides nothing.
+const server = useServer({ staleSeconds: 1_000_000 });
 const AGENTS = ['a', 'b', 'c'];
 /** Each pattern, as the set of files that it covers. */
 const FILES = { 'x/1.ts': [1], 'x/2.ts': [2], 'x/**': [1, 2], 'y/3.ts': [3], '**/*.ts': [1, 2, 3] };
 const TASKS = [
-  { paths: ['x/1.ts'], depends_on: [] },
-  { paths: ['x/**'], depends_on: [] },
-  { paths: ['y/3.ts'], depends_on: [1] },
-  { paths: [], depends_on: [] },
+  { paths: ['x/1.ts'], depends_on: [], priority: 2, reviewer: 'c' },
+  { paths: ['x/**'], depends_on: [], priority: 2 },
+  { paths: ['y/3.ts'], depends_on: [1], priority: 0 },
+  { paths: [], depends_on: [], priority: 1, reviewer: 'human' },
 ];
 const MAX_ATTEMPTS = 2;
 const overlaps = (a, b) => FILES[a].some((file) => FILES[b].includes(file));
 
 /** The rules in their plainest form. Each step returns what the service must answer. */
 class Model {
-  tasks = TASKS.map((task, n) => ({ ...task, id: n + 1, status: 'pending', owner: null, attempt: 0 }));
+  tasks = TASKS.map((task, n) => ({
+    ...task,
+    id: n + 1,
+    status: 'pending',
+    owner: null,
+    assignee: null,
+    attempt: 0,
+    history: [],
+  }));
   reserved = [];
   retired = new Set();
   claims = [];
@@ -39,7 +48,8 @@ class Model {
   isReady({ status, depends_on }) {
     return status === 'pending' && depends_on.every((id) => this.tasks[id - 1].status === 'completed');
   }
-  end(task, status) {
+  end(task, status, outcome) {
+    task.history.at(-1).outcome = outcome;
     Object.assign(task, { status, claim: undefined, owner: status === 'pending' ? null : task.owner });
   }
 
@@ -60,11 +70,15 @@ class Model {
   claim({ agent }) {
     if (this.retired.has(agent)) return 'forbidden';
     const own = this.tasks.find(({ status, owner }) => status === 'in_progress' && owner === agent);
-    const task =
-      own ??
-      this.tasks.find((next) => this.isReady(next) && next.paths.every((path) => this.isFree(agent, path, true)));
+    const [next] = this.tasks
+      .filter((task) => this.isReady(task) && (task.assignee ?? agent) === agent && task.reviewer !== agent)
+      .filter(({ paths }) => paths.every((path) => this.isFree(agent, path, true)))
+      .sort((a, b) => !a.assignee - !b.assignee || a.priority - b.priority || a.id - b.id);
+    const task = own ?? next;
     if (task && !own) {
       Object.assign(task, { status: 'in_progress', owner: agent, attempt: task.attempt + 1, claim: { task, agent } });
+      task.assignee = null;
+      task.history.push({ agent_name: agent, outcome: null });
       this.claims.push(task.claim);
     }
     return task?.id ?? null;
@@ -76,18 +90,49 @@ class Model {
     const { task } = claim;
     if (task.claim !== claim) return task.owner && task.owner !== claim.agent ? 'claim_conflict' : 'lease_expired';
     claim.outcome = status;
-    this.end(task, status);
+    this.end(
+      task,
+      status === 'completed' && task.reviewer ? 'in_review' : status,
+      status === 'pending' ? 'given_back' : status,
+    );
+    return 'ok';
+  }
+  review({ reviewed, reviewer, verdict }) {
+    const task = this.tasks[reviewed - 1];
+    const last = task.history.at(-1);
+    if (task.status !== 'in_review') {
+      if (last?.review?.by === reviewer && last.review.verdict === verdict) return 'ok';
+      return last?.review || ['completed', 'failed'].includes(task.status) ? 'already_finished' : 'task_blocked';
+    }
+    if (![task.reviewer, 'human'].includes(reviewer)) return 'forbidden';
+    last.review = { by: reviewer, verdict };
+    if (verdict === 'approve') task.status = 'completed';
+    else {
+      Object.assign(task, {
+        status: 'pending',
+        owner: null,
+        assignee: this.retired.has(task.owner) ? null : task.owner,
+      });
+    }
+    return 'ok';
+  }
+  prioritise({ pick, priority }) {
+    this.tasks[pick].priority = priority;
     return 'ok';
   }
   expire() {
     this.reserved = [];
-    for (const task of this.tasks.filter(({ claim }) => claim))
-      this.end(task, task.attempt < MAX_ATTEMPTS ? 'pending' : 'failed');
+    for (const task of this.tasks) {
+      task.assignee = null;
+      const used = task.history.filter(({ review }) => !review).length;
+      if (task.claim) this.end(task, used < MAX_ATTEMPTS ? 'pending' : 'failed', 'lease_expired');
+    }
     return 'ok';
   }
   retire({ agent }) {
     this.release({ agent });
-    for (const task of this.tasks.filter(({ claim }) => claim?.agent === agent)) this.end(task, 'pending');
+    for (const task of this.tasks.filter(({ claim }) => claim?.agent === agent)) this.end(task, 'pending', 'retired');
+    for (const task of this.tasks.filter(({ assignee }) => assignee === agent)) task.assignee = null;
     this.retired.add(agent);
     return 'ok';
   }
@@ -110,6 +155,9 @@ function stepsOn(project) {
     },
     finish: async ({ pick, status }) =>
       claims.length > 0 ? ok(project.finish_task({ ...claims.at(-1 - (pick % claims.length)), status })) : 'skipped',
+    review: ({ reviewed, reviewer, verdict }) =>
+      ok(project.review_task({ task_id: reviewed, agent_name: reviewer, verdict })),
+    prioritise: ({ pick, priority }) => ok(project.update_task({ agent_name: 'human', task_id: pick + 1, priority })),
     expire: () => ok(project.passTime(3600)),
     retire: ({ agent }) => ok(project.retire_agent({ agent_name: agent })),
     register: ({ agent }) => ok(project.register_agent({ name: agent })),
@@ -118,16 +166,23 @@ function stepsOn(project) {
 
 const step = fc.record({
   name: fc.constantFrom(
-    ...'claim claim claim claim finish finish finish reserve reserve release expire expire retire register'.split(' '),
+    ...'claim claim claim claim finish finish finish finish reserve reserve release expire expire retire register'.split(
+      ' ',
+    ),
+    ...'review review review review prioritise'.split(' '),
   ),
   agent: fc.constantFrom(...AGENTS),
   path: fc.constantFrom(...Object.keys(FILES)),
   exclusive: fc.boolean(),
   pick: fc.nat(2),
-  status: fc.constantFrom('completed', 'failed', 'pending'),
+  status: fc.constantFrom('completed', 'completed', 'completed', 'failed', 'pending'),
+  reviewed: fc.constantFrom(1, 4),
+  reviewer: fc.constantFrom('human', 'human', 'c'),
+  verdict: fc.constantFrom('approve', 'send_back', 'send_back'),
+  priority: fc.nat(4),
 });
 
-test('random claims, finishes, expiries, reservations, releases and retirements follow a simple model', async () => {
+test('random claims, finishes, reviews, priorities, expiries, reservations, releases and retirements follow a simple model', async () => {
   const answers = new Set();
   async function followsModel(steps) {
     const project = await newProject(server, ...AGENTS);
@@ -149,13 +204,18 @@ test('random claims, finishes, expiries, reservations, releases and retirements 
         model.tasks.map((task) => ({
           status: task.status,
           owner: task.owner,
+          assignee: task.assignee,
           attempt: task.attempt,
           ready: model.isReady(task),
         })),
       );
     }
+    for (const { id, history } of model.tasks) {
+      expect((await project.read_task({ task_id: id })).attempts).toMatchObject(history);
+      for (const { review } of history) answers.add(review?.verdict);
+    }
   }
-  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 25, maxLength: 35 }), followsModel), {
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 35, maxLength: 45 }), followsModel), {
     seed: 12,
     numRuns: 20,
   });
@@ -166,6 +226,8 @@ test('random claims, finishes, expiries, reservations, releases and retirements 
       'claim_conflict',
       'lease_expired',
       'already_finished',
+      'approve',
+      'send_back',
       null,
     ]),
   );

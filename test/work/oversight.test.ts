@@ -18,17 +18,45 @@ async function newTeam() {
   };
 }
 
-test('blocked and hil need a reason, any other state clears it, and the supervisor hears each change once', async () => {
+test('blocked and hil need a reason, going on clears it, and the supervisor hears each change once', async () => {
   const team = await newTeam();
   for (const state of ['blocked', 'hil']) await refusal(team.report({ state, reason: ' ' }), 'invalid_input');
   await team.report({ state: 'blocked', reason: 'No key' });
   await team.report({ state: 'blocked', reason: 'No key' });
   expect(await team.report({})).toMatchObject({ state: 'blocked', reason: 'No key' });
   expect(await team.attention()).toMatchObject([{ kind: 'blocked', agent_name: 'Ann', detail: 'No key' }]);
-  await team.report({ state: 'in_progress' });
-  expect(await team.report({ state: 'failed', reason: 'Gave up' })).toMatchObject({ reason: null });
+  expect(await team.report({ state: 'in_progress' })).toMatchObject({ reason: null });
+  expect(await team.report({ state: 'failed', reason: 'Gave up' })).toMatchObject({ reason: 'Gave up' });
   expect(await team.subjects('lead')).toEqual(['Ann is blocked: No key', 'Ann has failed: Gave up']);
   expect(await team.events({ types: ['agent.status'] })).toHaveLength(3);
+});
+
+test('a failed agent keeps its reason and its error, and needs attention until it goes on or retires', async () => {
+  const team = await newTeam();
+  const why = { reason: 'Cannot build', error: 'ENOSPC' };
+  await team.report({ state: 'failed', ...why });
+  expect(await team.report({})).toMatchObject(why);
+  expect(await team.attention()).toMatchObject([{ kind: 'agent_failed', detail: 'Cannot build\nENOSPC' }]);
+  expect(await team.inbox('lead')).toMatchObject([{ body_md: expect.stringMatching(/Cannot build.*ENOSPC/s) }]);
+
+  expect(await team.report({ state: 'in_progress', error: 'A passing one' })).not.toHaveProperty('error');
+  expect(await team.attention()).toEqual([]);
+  await team.report({ state: 'failed' });
+  expect(await team.attention()).toMatchObject([{ kind: 'agent_failed', detail: 'No reason is recorded' }]);
+  await team.report(why);
+  expect(await team.retire_agent({ agent_name: 'Ann' })).toMatchObject({ state: 'failed', ...why });
+  expect(await team.attention()).toEqual([]);
+});
+
+test('list_shutdowns gives each agent its latest request, with its answer', async () => {
+  const team = await newTeam();
+  const all = await team.request_shutdown({ sender_name: 'human', to: ['lead', 'Ann'] });
+  const again = await team.request_shutdown({ sender_name: 'lead', to: ['Ann'] });
+  await team.acknowledge_shutdown({ agent_name: 'Ann', accept: false, reason: 'Busy' });
+  expect((await team.list_shutdowns()).items).toMatchObject([
+    { agent_name: 'lead', from: 'human', message_id: all.id, accepted: null, reason: null },
+    { agent_name: 'Ann', from: 'lead', message_id: again.id, accepted: false, reason: 'Busy' },
+  ]);
 });
 
 test('in hil an agent neither goes stale nor loses its task, and the answer restarts both clocks', async () => {

@@ -1,22 +1,11 @@
 import { expect, test } from 'vitest';
-import { newProject, refusal, waitersReach } from '../support/project.ts';
+import { refusal, waitersReach } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
+import { teamOn } from './team.ts';
 
 const server = useServer();
 
-async function newTeam(...tasks) {
-  const project = await newProject(server, 'lead', 'Ann', 'Bob');
-  for (const details of tasks) await project.create_task({ agent_name: 'lead', subject: 'work', ...details });
-  return {
-    ...project,
-    claim: (agent_name, more) => project.claim_task({ agent_name, ...more }),
-    finish: ({ task, claim_token }, status, more) =>
-      project.finish_task({ task_id: task.id, claim_token, status, ...more }),
-    update: async (task_id, changes) => (await project.update_task({ agent_name: 'lead', task_id, ...changes })).task,
-    task: async (task_id) => (await project.read_task({ task_id })).task,
-    subjects: async (name) => (await project.inbox(name)).map(({ subject }) => subject).reverse(),
-  };
-}
+const newTeam = (...tasks) => teamOn(server, ...tasks);
 
 test('a claim takes assigned tasks first, then the oldest of its role or of none whose paths are free', async () => {
   const team = await newTeam(
@@ -184,7 +173,10 @@ test('cancelling a running task frees its files and tells its owner', async () =
   await team.update(1, { status: 'cancelled' });
   // The sweeper may also have told Ann of task 2 by now.
   const aboutFirst = (await team.subjects('Ann')).filter((subject) => subject.startsWith('Task 1'));
-  expect([await team.held(), aboutFirst]).toEqual([[], ['Task 1 (renamed) is cancelled']]);
+  expect([await team.held(), aboutFirst]).toEqual([
+    [],
+    ['Task 1 (renamed) was changed', 'Task 1 (renamed) is cancelled'],
+  ]);
   await refusal(team.finish(claim, 'completed'), 'already_finished');
 
   await team.finish(await team.claim('Ann'), 'completed');

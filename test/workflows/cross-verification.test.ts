@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { passTime, refusal, waitersReach } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
-import { joinAs, mailFor, saying, testEachTransport } from './team.ts';
+import { isBrief, joinAs, mailFor, saying, testEachTransport } from './team.ts';
 
 const server = useServer({ timings: { sweepMs: 50 } });
 const PROMPT = 'Is the cache safe?\n\n  Check `evict()` "twice".\n';
@@ -66,9 +66,10 @@ testEachTransport('a lead gets every finding when one verifier fails and one han
   expect(audit.progress).toMatchObject([
     { stage: 'started', task_id: 1 },
     { stage: 'analysis-start' },
-    { stage: null, error_type: 'tool-failure', error: 'grep timed out' },
+    { error_type: 'tool-failure', error: 'grep timed out' },
   ]);
   const [first, second] = audit.progress.map(({ ts }) => Date.parse(ts) / 1000);
-  expect(audit.longest_gap_seconds).toBeCloseTo(second - first, 2);
+  // The brief form has whole seconds.
+  expect(Math.abs(audit.longest_gap_seconds - (second - first))).toBeLessThan(isBrief(transport) ? 2 : 0.005);
   expect(audit.longest_gap_seconds).toBeGreaterThanOrEqual(200);
 });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { childrenOf, delegation, isAlive, processesIn, read, steps } from '../runner/support.ts';
 import { git } from '../support/git.ts';
+import { BIN } from '../support/processes.ts';
 import { refusal } from '../support/project.ts';
 import { useServer } from '../support/server.ts';
 
@@ -125,7 +126,7 @@ test('a provider that exits with an error has failed, and one that is killed is 
   expect(own.filter(isAlive)).toEqual([]);
   const { agents, attention } = await project.project_status();
   expect(agents.map(({ state }) => state)).toEqual(['failed', 'failed']);
-  expect(attention).toEqual([]);
+  expect(attention.map(({ kind }) => kind)).toEqual(['agent_failed', 'agent_failed']);
 });
 
 test('a turn and its early reply outlive a killed runner, and a new runner goes on from the same cursor', async () => {
@@ -163,3 +164,14 @@ test.for(['its keeper', 'its keeper and its provider'])(
     expect(await project.whois({ agent_name: worker_id })).toMatchObject({ state: 'failed', stage: 'interrupted' });
   },
 );
+
+test('a worker whose tools give brief results reserves, asks and is answered', async () => {
+  const { call, start, rested, questionOf, project } = await delegation(server);
+  const { worker_id } = await start(steps(['askThroughTools', BIN, 'notes.txt', { question: 'Tabs?' }]));
+  const { question_id } = await questionOf(worker_id);
+  expect(await project.held(worker_id)).toEqual(['notes.txt']);
+
+  await call('worker_reply', { worker_id, question_id, message: steps(['say', 'Used tabs.']) });
+  const done = await rested(worker_id, 2);
+  expect([read(done.artifacts[0].response), done.response]).toEqual([`Asked ${question_id}.`, 'Used tabs.']);
+});

@@ -10,16 +10,24 @@ const NAME_ARGUMENT = {
   request_shutdown: 'sender_name',
 };
 
-/** A test for each MCP transport, whose name takes the place of `%s`. Over stdio each agent is a process, which is slow. */
+const BRIEF = 'brief-';
+
+/**
+ * A test for each MCP transport, and for the brief form over two. Its name takes the place of `%s`. Over stdio each
+ * agent is a process, which is slow.
+ */
 export function testEachTransport(title, workflow) {
-  for (const transport of transports) {
-    test(title.replace('%s', transport), { tags: transport === 'stdio' ? ['slow'] : [] }, () => workflow(transport));
+  for (const transport of [...transports, `${BRIEF}http-2026`, `${BRIEF}stdio`]) {
+    const tags = transport.endsWith('stdio') ? ['slow'] : [];
+    test(title.replace('%s', transport), { tags }, () => workflow(transport));
   }
 }
 
+export const isBrief = (transport) => transport.startsWith(BRIEF);
+
 /** An agent on an MCP connection of its own: a function that calls a tool in its name. */
 export async function joinAs(server, transport, project_key, name) {
-  const mcp = await connectMcp(server.url, transport);
+  const mcp = await connectMcp(server.url, transport.replace(BRIEF, ''), { results: isBrief(transport) && 'brief' });
   onTestFinished(mcp.close);
   const { tools } = await mcp.client.listTools();
   return (tool, args) => {
@@ -36,7 +44,8 @@ export async function mailFor(agent, expected) {
   for (;;) {
     const mail = await agent('fetch_inbox', { wait_seconds: 30, limit: 1 });
     expect(mail).toHaveLength(1);
-    if (expect.objectContaining(expected).asymmetricMatch(mail[0])) return mail[0];
+    // The brief form leaves out a subject with which the body starts.
+    if (expect.objectContaining(expected).asymmetricMatch({ subject: mail[0].body_md, ...mail[0] })) return mail[0];
   }
 }
 

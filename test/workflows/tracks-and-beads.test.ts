@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { useServer } from '../support/server.ts';
-import { joinAs, testEachTransport } from './team.ts';
+import { isBrief, joinAs, testEachTransport } from './team.ts';
 
 const server = useServer();
 const EPIC = 'bd-7';
@@ -18,8 +18,8 @@ async function workOnBead(worker, { name, scope }, bead) {
 
   const reserve = () =>
     worker('file_reservation_paths', { paths: [`${scope}/**`], exclusive: true, ttl_seconds: 7200, reason: bead });
-  const { conflicts } = await reserve();
-  if (conflicts.length > 0) {
+  const { granted, conflicts } = await reserve();
+  if (granted.length === 0) {
     const body_md = `${conflicts[0].holders[0].agent_name} holds ${conflicts[0].holders[0].example}`;
     const blocker = {
       to: ['Lead'],
@@ -48,7 +48,7 @@ async function workOnBead(worker, { name, scope }, bead) {
   const notes = `## Learnings\n- learned in ${bead}\n\n## Gotchas\n- mind ${scope}/index.ts`;
   await worker('send_message', { to: [name], thread_id, subject: 'Notes', body_md: notes });
   expect(await worker('release_file_reservations')).toMatchObject({ released: 1 });
-  return { memory, blocked: conflicts.length > 0 };
+  return { memory, blocked: granted.length === 0 };
 }
 
 testEachTransport('an orchestrator and three concurrent workers finish an epic over %s', async (transport) => {
@@ -82,13 +82,18 @@ testEachTransport('an orchestrator and three concurrent workers finish an epic o
   expect(tracks.flat().map(({ blocked }) => blocked)).toEqual([false, false, false, false, true, false]);
   for (const [n, [first, second]] of tracks.entries()) {
     const { scope, beads } = TRACKS[n];
-    expect(first.memory).toMatchObject({ summary: { total_messages: 0, key_points: [] }, examples: [] });
-    expect(second.memory.summary).toMatchObject({
-      key_points: ['## Learnings', `learned in ${beads[0]}`, '## Gotchas', `mind ${scope}/index.ts`],
-      files: [`${scope}/index.ts`],
-    });
-    expect(second.memory.examples).toHaveLength(1);
-    expect((await workers[n]('fetch_inbox')).filter(({ subject }) => subject.startsWith('Interface'))).toHaveLength(4);
+    expect(first.memory.summary.total_messages).toBe(0);
+    expect(first.memory.summary.key_points ?? []).toEqual([]);
+    const key_points = ['## Learnings', `learned in ${beads[0]}`, '## Gotchas', `mind ${scope}/index.ts`];
+    expect(second.memory.summary.key_points).toEqual(key_points);
+    // The brief form gives neither, since the points say it all.
+    if (!isBrief(transport))
+      expect(second.memory).toMatchObject({
+        summary: { files: [`${scope}/index.ts`] },
+        examples: [{ subject: 'Notes' }],
+      });
+    const allMail = await workers[n]('fetch_inbox', { after_id: 0 });
+    expect(allMail.filter(({ subject }) => subject.startsWith('Interface'))).toHaveLength(4);
   }
   expect(await lead('list_file_reservations')).toEqual([]);
   expect(await lead('list_agents')).toHaveLength(4);

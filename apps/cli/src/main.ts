@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { addMailCommands } from './commands/mail-commands.ts';
 import { addWorkCommands } from './commands/work-commands.ts';
+import { protectDashedText } from './dashed-text.ts';
 import { addDemoCommand } from './demo/command.ts';
 import { EXIT, exitCodeOf } from './exit-codes.ts';
 import { addOperatorCommands } from './operator/commands.ts';
@@ -45,7 +46,7 @@ addRunnerCommand(program);
 addOperatorCommands(program.commandsGroup('Server:'));
 addDemoCommand(program);
 
-await program.parseAsync().catch((error) => {
+await program.parseAsync(protectDashedText(program, process.argv.slice(2)), { from: 'user' }).catch((error) => {
   const exitCode = exitCodeOf(error);
   if (exitCode === undefined) throw error;
   warn(error.message);

@@ -1,5 +1,6 @@
 import {
   annotationsOf,
+  HOST_CAP,
   readArguments,
   renderObject,
   renderRefusal,
@@ -42,7 +43,7 @@ async function call(
   const { input, warning } = readArguments(tool, sent);
   try {
     const answer = await tool.run(input, { client: runner.client, signal });
-    const value = shrink('value' in answer ? answer.value : answer.notes);
+    const value = shrink('value' in answer ? answer.value : answer.notes, HOST_CAP);
     return renderObject(warning ? { ...value, warnings: [value.warnings ?? [], warning].flat() } : value);
   } catch (error) {
     return renderRefusal(error, warning);

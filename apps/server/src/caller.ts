@@ -1,4 +1,4 @@
-import { type Access, AgentMailError, isHuman, nameKey, Scope } from '@agent-mail/protocol';
+import { type Access, AgentMailError, isHuman, nameKey, type Scope, scopeCovers } from '@agent-mail/protocol';
 
 interface TokenRights {
   /** The token's id, if it is a stored one. */
@@ -15,6 +15,7 @@ export class Caller {
   /** Good for the public operations alone. */
   static readonly nobody = new Caller();
 
+  readonly scope?: Scope;
   readonly tokenId?: number;
   /** The one project that it may see, unless it is an admin. */
   readonly projectId?: number;
@@ -22,12 +23,13 @@ export class Caller {
 
   constructor(rights?: TokenRights) {
     this.#rights = rights;
+    this.scope = rights?.scope;
     this.tokenId = rights?.id;
     this.projectId = rights?.project_id ?? undefined;
   }
 
   has(scope: Scope): boolean {
-    return this.#rights !== undefined && Scope.options.indexOf(this.#rights.scope) >= Scope.options.indexOf(scope);
+    return this.scope !== undefined && scopeCovers(this.scope, scope);
   }
 
   mayActAs(name: string): boolean {

@@ -4,6 +4,7 @@ import {
   agentArgumentOf,
   CallerCheckout,
   fields,
+  isHuman,
   type Operation,
   type OperationName,
   operations,
@@ -53,6 +54,13 @@ function actorOf({ operation, input, actor }: Request): string | undefined {
   return fields.agentName.safeParse(operation.actor ? input[operation.actor] : actor).data;
 }
 
+/** A refusal names a scope that is enough for this call, and acting as the person takes more than the operation does. */
+function requireAccess({ name, operation, input, caller }: Request): void {
+  const agent = operation.effect === 'write' ? input[agentArgumentOf(operation) ?? ''] : undefined;
+  if (typeof agent === 'string' && isHuman(agent)) caller.requireActingAs(agent);
+  caller.requireAccess(operation.access, `call ${name}`);
+}
+
 /** The one way into the service. REST and the built-in MCP adapter both come through here, past the same checks. */
 export class Dispatcher {
   readonly #services: Services;
@@ -77,7 +85,7 @@ export class Dispatcher {
     let outcome = 'ok';
     try {
       const request: Request = { name, operation: operations[name], input: raw, caller, ...options };
-      caller.requireAccess(request.operation.access, `call ${name}`);
+      requireAccess(request);
       request.input = await this.#validate(request);
       return await this.#run(request);
     } catch (error) {

@@ -4,6 +4,7 @@ import { issueFirstAdminToken } from './access/tokens.ts';
 import { openDatabase, type Storage } from './db/open.ts';
 import { buildApp, type HttpSettings } from './http/app.ts';
 import { type Address, checkAddress, drain, listen } from './http/listen.ts';
+import { Notifier } from './notifications/notifier.ts';
 import { moveTimesPastGap } from './oversight/after-gap.ts';
 import { startSweeper } from './oversight/sweeper.ts';
 import { createServices, type Services, type Settings, timingsOf } from './services.ts';
@@ -36,11 +37,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       'AGENT_MAIL_ADMIN_TOKEN has a space or a character that no header can carry. Use letters, digits, "-" and "_".',
     );
   }
+  // Made first, so that a bad setting is refused before the database is opened.
+  const notifier = new Notifier(settings, timingsOf(settings));
   await checkAddress(address);
 
   const log = await createLogger(options.logger);
   const db = await openDatabase(options.storage, log, timingsOf(settings), moveTimesPastGap);
-  const services = createServices(db, settings, log);
+  const services = createServices(db, settings, log, notifier);
   const sweeper = startSweeper(services, services.timings, log);
   const deletions = startFinishingDeletions(services, services.timings);
   const app = await buildApp(services, settings, log);
@@ -51,6 +54,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       services.revocations.stop(),
       sweeper.stop(),
       deletions.stop(),
+      notifier.stop(),
       drain(app, services.timings.drainMs),
     ]);
     await db.engine.close();
@@ -60,6 +64,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
   try {
     const url = await listen(app, address);
+    notifier.start(db, log, url);
     // Last, so that no failure can come between making the token and showing it.
     const newAdminToken = auth && !options.adminToken ? await issueFirstAdminToken(db) : undefined;
     return { url, auth, newAdminToken, services, stop };

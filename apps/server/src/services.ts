@@ -8,7 +8,10 @@ import { EventFeed } from './events/feed.ts';
 import { Writer } from './events/writer.ts';
 import type { Log } from './log.ts';
 import { SendBatches } from './mail/send.ts';
+import { Notifier, type NotifierSettings } from './notifications/notifier.ts';
+import { recordNotifications } from './notifications/record.ts';
 import { type Bounds, DEFAULT_BOUNDS } from './overload.ts';
+import { NeedsYouCounts } from './oversight/needs-you.ts';
 import type { CoreServices } from './projects/call.ts';
 import type { ProjectHooks } from './projects/ensure.ts';
 import { ProjectFinder } from './projects/finder.ts';
@@ -16,7 +19,7 @@ import { renewLeases } from './tasks/leases.ts';
 import { noteAvailable } from './tasks/seekers.ts';
 import { DEFAULT_TIMINGS, type Timings } from './timings.ts';
 
-export interface Settings {
+export interface Settings extends NotifierSettings {
   /** Whether callers need tokens. Any host beyond loopback implies it. */
   auth?: boolean;
   bounds?: Partial<Bounds>;
@@ -33,6 +36,8 @@ export interface Settings {
 export interface Services extends CoreServices, ProjectHooks, AgentHooks {
   sends: SendBatches;
   workplaces: Workplaces;
+  needsYou: NeedsYouCounts;
+  notifier: Notifier;
   revocations: Revocations;
   bounds: Bounds;
   timings: Timings;
@@ -41,7 +46,12 @@ export interface Services extends CoreServices, ProjectHooks, AgentHooks {
 
 export const timingsOf = (settings: Settings): Timings => ({ ...DEFAULT_TIMINGS, ...settings.timings });
 
-export function createServices(db: Database, settings: Settings, log: Log): Services {
+export function createServices(
+  db: Database,
+  settings: Settings,
+  log: Log,
+  notifier = new Notifier(settings, timingsOf(settings)),
+): Services {
   // With no notifications to rely on, the poll is all that wakes a waiter on another server.
   const feed = new EventFeed(
     db,
@@ -50,7 +60,13 @@ export function createServices(db: Database, settings: Settings, log: Log): Serv
   );
   const bounds = { ...DEFAULT_BOUNDS, ...settings.bounds };
   const timings = timingsOf(settings);
-  const writer = new Writer(db, feed, bounds.writersPerProject, timings.longestInLineMs);
+  const writer = new Writer(
+    db,
+    feed,
+    bounds.writersPerProject,
+    timings.longestInLineMs,
+    notifier.receiver && recordNotifications,
+  );
   const workplaces = new Workplaces(timings.workplaceQuietMs);
   const { staleSeconds = 300 } = settings;
   return {
@@ -60,6 +76,8 @@ export function createServices(db: Database, settings: Settings, log: Log): Serv
     sends: new SendBatches(writer, staleSeconds),
     log,
     workplaces,
+    needsYou: new NeedsYouCounts(timings.needsYouCacheMs),
+    notifier,
     revocations: new Revocations(db, timings.revocationCheckMs),
     bounds,
     timings,

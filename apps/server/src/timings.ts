@@ -14,10 +14,26 @@ export const DEFAULT_TIMINGS = {
   revocationCheckMs: 500,
   /** How long a project's key is cached, and so how soon a change made through another server shows. */
   projectCacheMs: 1000,
+  /** How long an unchanged project's `needs_you` is kept, and so how late it shows what time alone brings about. */
+  needsYouCacheMs: 60_000,
   /** How long after noting where an agent works the same is not noted again. */
   workplaceQuietMs: 10_000,
   /** A write that has stood in line this long is turned away, since its caller is about to give up on it. */
   longestInLineMs: 10_000,
+
+  /** A notification waits this long for others to go with. */
+  notifyGatherMs: 2000,
+  /** Between a delivered post and the next. It keeps within the rates that Slack and ntfy allow. */
+  notifyRestMs: 10_000,
+  /** For the receiver to answer. A post whose server has died is taken over after twice this. */
+  notifyAnswerMs: 15_000,
+  /** Before a post's first retry. Each further pause is twice as long, up to the next figure. */
+  notifyRetryMs: 1000,
+  notifyLongestRetryMs: 300_000,
+  /** How long a post is tried, and how long a notification waits for one. */
+  notifyKeptMs: 24 * 3600_000,
+  /** Between removals of those that are older. */
+  notifyExpiryMs: 5000,
 
   /** For a caller to finish sending a request's body. */
   requestBodyMs: 30_000,

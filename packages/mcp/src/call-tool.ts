@@ -1,17 +1,22 @@
-import { AgentMailError, isHuman, quote, shorten } from '@agent-mail/protocol';
+import { AgentMailError, isHuman, quote } from '@agent-mail/protocol';
+import { trimmed } from './brief/results.ts';
 import { resolveAliases } from './existing-callers/argument-aliases.ts';
-import { withAliases, withListAlias } from './existing-callers/result-aliases.ts';
+import { withListAlias } from './existing-callers/result-aliases.ts';
+import { explainUnsupported } from './existing-callers/unsupported.ts';
 import { readArguments } from './input/read-arguments.ts';
 import type { JsonObject } from './json.ts';
+import { capFor, NOTE_ROOM, shortenTo, withRoom } from './results/cap.ts';
+import { present } from './results/present.ts';
 import { renderList, renderObject, renderRefusal, type ToolResult } from './results/render.ts';
 import { shrink } from './results/shrink.ts';
 import type { Answer, Caller, Tool } from './tool.ts';
 import { toolsByName } from './tools/catalogue.ts';
 
-const NOTICE_CHARACTERS = 400;
-
 export function unknownTool(name: string): AgentMailError {
-  return new AgentMailError('not_found', `No tool is named ${quote(name)}. List the tools to see their names.`);
+  return new AgentMailError(
+    'not_found',
+    explainUnsupported(name) ?? `No tool is named ${quote(name)}. List the tools to see their names.`,
+  );
 }
 
 /** Calls one tool with arguments as a host sent them. It never rejects: a refusal is a result with `isError`. */
@@ -23,19 +28,23 @@ export async function callTool(
 ): Promise<ToolResult> {
   const tool = toolsByName.get(name);
   if (!tool) return renderRefusal(unknownTool(name));
+  const cap = capFor(caller);
+  const within = (room: number, text: string | undefined) => text && shortenTo(text, withRoom(cap, room));
   let warning = hostWarning;
   try {
-    const read = readArguments(tool, resolveAliases(tool, sent ?? {}), caller.defaults);
-    warning = [read.warning, hostWarning].filter(Boolean).join(' ') || undefined;
-    refuseHuman(tool, read.input);
-    const answer = await tool.run(read.input, { ...caller, idempotencyKey: read.idempotencyKey });
-    const notice = await mailNotice(tool, read.input, answer, caller);
+    const { input, idempotencyKey, ...read } = readArguments(tool, resolveAliases(tool, sent ?? {}), caller.defaults);
+    warning = within(NOTE_ROOM.warning, [read.warning, hostWarning].filter(Boolean).join(' '));
+    refuseHuman(tool, input);
+    const call = { ...caller, idempotencyKey, input };
+    const answer = await tool.run(input, call);
+    const notice = within(NOTE_ROOM.notice, await mailNotice(tool, input, answer, caller));
     if ('rows' in answer) {
       return withListAlias(renderList(answer.rows, annotate(answer.notes, warning, notice)), tool, caller);
     }
-    return renderObject(annotate(shrink(withAliases(answer.value, caller)), warning, notice));
+    const value = present(caller.isBrief ? trimmed(name, answer.value) : answer.value, call);
+    return renderObject(annotate(shrink(value, cap), warning, notice));
   } catch (error) {
-    return renderRefusal(caller.signal?.aborted ? caller.signal.reason : error, warning);
+    return renderRefusal(caller.signal?.aborted ? caller.signal.reason : error, warning, cap);
   }
 }
 
@@ -53,13 +62,14 @@ async function mailNotice(tool: Tool, input: JsonObject, answer: Answer, caller:
     tool.noticeFor && 'value' in answer
       ? tool.noticeFor(answer.value)
       : tool.agentArgument && input[tool.agentArgument];
-  if (typeof agent !== 'string') return undefined;
+  // Whoever peeks would take that agent's mail for its own.
+  if (typeof agent !== 'string' || input.peek === true) return undefined;
   try {
     const { mail_notice } = await caller.client.read_mail_notice(
       { project_key: String(input.project_key ?? input.human_key), agent_name: agent },
       { signal: caller.signal },
     );
-    return mail_notice ? shorten(mail_notice, NOTICE_CHARACTERS) : undefined;
+    return mail_notice ?? undefined;
   } catch {
     // The call has taken effect, so a failure to get the notice must not turn its result into an error.
     return undefined;

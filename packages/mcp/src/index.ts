@@ -1,10 +1,13 @@
+export { isBriefForm } from './brief/form.ts';
 export { callTool } from './call-tool.ts';
+export { explainUnsupported } from './existing-callers/unsupported.ts';
 export { createHttpEndpoint } from './http/endpoint.ts';
 export { errorAnswer, type HttpAnswer } from './http/exchange.ts';
 export { readArguments } from './input/read-arguments.ts';
+export { HOST_CAP } from './results/cap.ts';
 export type { ToolResult } from './results/render.ts';
 export { renderObject, renderRefusal } from './results/render.ts';
-export { RESULT_BUDGET, shrink } from './results/shrink.ts';
+export { shrink } from './results/shrink.ts';
 export type { HostCall } from './server.ts';
 export { serveOverStdio } from './stdio.ts';
 export { annotationsOf, type Caller, type Defaults, type Tool } from './tool.ts';

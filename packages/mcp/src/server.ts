@@ -28,7 +28,7 @@ export function createServer({ version, toolSet, warningFor, ...caller }: Server
   );
   const callerUntil = (cancelled: AbortSignal): Caller => ({ ...caller, signal: caller.signal ?? cancelled });
 
-  server.setRequestHandler('tools/list', () => ({ tools: listTools(toolSet, caller.defaults) }));
+  server.setRequestHandler('tools/list', () => ({ tools: listTools(toolSet, caller.defaults, caller.isBrief) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     if (!toolsByName.has(params.name)) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, unknownTool(params.name).message);
@@ -42,7 +42,8 @@ export function createServer({ version, toolSet, warningFor, ...caller }: Server
   server.setRequestHandler('resources/list', () => ({ resources: RESOURCES }));
   server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: RESOURCE_TEMPLATES }));
   server.setRequestHandler('resources/read', ({ params }, { mcpReq }) =>
-    readResource(params.uri, callerUntil(mcpReq.signal)),
+    // Only programs read resources.
+    readResource(params.uri, { ...callerUntil(mcpReq.signal), isBrief: false }),
   );
   return server;
 }

@@ -14,12 +14,18 @@ export interface Caller {
   defaults?: Defaults;
   /** A program rather than a model, so duplicate names in results cost it nothing. */
   isScript?: boolean;
+  /** The command line, which is a program too, but gets no duplicate names. */
+  isCommand?: boolean;
+  /** It has asked for the brief form of results; see `brief/record.ts`. */
+  isBrief?: boolean;
   /** Aborted when the caller cancels or goes away. */
   signal?: AbortSignal;
 }
 
 export interface Call extends Caller {
   idempotencyKey?: string;
+  /** The tool's arguments, which a brief result does not repeat. */
+  input?: JsonObject;
 }
 
 /** A list that is within the size cap. `notes` are what is said beside its rows. */

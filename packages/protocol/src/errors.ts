@@ -13,6 +13,8 @@ export const ERROR_STATUS = {
   reservation_conflict: 409,
   claim_conflict: 409,
   task_blocked: 409,
+  task_changed: 409,
+  key_taken: 409,
   lease_expired: 409,
   already_finished: 409,
   already_answered: 409,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { HistoryCounts } from './operations/upkeep.ts';
-import { AgentState, Importance, MessageKind, TaskStatus, time } from './records.ts';
+import { AgentState, Importance, MessageKind, TaskStatus, time, Verdict } from './records.ts';
 
 const names = z.array(z.string());
 const message_id = z.int();
@@ -22,7 +22,17 @@ const ofRequest = z.object({ request_id: z.int() });
 export const RequestEnd = z.enum(['met', 'freed', 'withdrawn', 'expired', 'retired', 'task_changed']);
 export type RequestEnd = z.infer<typeof RequestEnd>;
 
-export const RequeueCause = z.enum(['lease_expired', 'given_back', 'revoked', 'retired', 'reopened']);
+/** What a request was for, and how long its agent waited. */
+export const Waited = z.object({
+  since_ts: time,
+  seconds: z.number(),
+  paths: z.array(z.string()).optional().describe('The first few'),
+  lock: z.string().optional(),
+  task_id: task_id.optional(),
+});
+export type Waited = z.infer<typeof Waited>;
+
+export const RequeueCause = z.enum(['lease_expired', 'given_back', 'revoked', 'retired', 'reopened', 'sent_back']);
 export type RequeueCause = z.infer<typeof RequeueCause>;
 
 /** Every type of event, with its `data`. */
@@ -51,6 +61,7 @@ export const EVENT_DATA = {
   'message.redacted': z.object({ message_id, thread_id: z.string() }),
   'question.answered': ofQuestion,
   'question.withdrawn': ofQuestion,
+  'question.defaulted': ofQuestion,
   'shutdown.answered': z.object({ message_id, accepted: z.boolean() }),
   'reservation.granted': ofReservation,
   'reservation.renewed': ofReservation,
@@ -66,7 +77,8 @@ export const EVENT_DATA = {
   'request.queued': ofRequest,
   'request.turn': ofRequest,
   'request.left': ofRequest,
-  'request.ended': ofRequest.extend({ cause: RequestEnd }),
+  'request.deadlocked': z.object({ agents: names }),
+  'request.ended': ofRequest.extend({ cause: RequestEnd, waited: Waited.optional() }),
   'checkout.changed': z.object({ checkouts: z.array(z.string()) }),
   'checkout.conflicted': ofConflict,
   'checkout.cleared': ofConflict,
@@ -75,9 +87,17 @@ export const EVENT_DATA = {
   'task.ready': z.object({ task_id }),
   'task.offered': z.object({ task_id }),
   'task.claimed': z.object({ task_id, attempt: z.int(), lease_expires_ts: time }),
+  'task.submitted': z.object({ task_id, reviewer: z.string() }),
+  'task.reviewed': z.object({ task_id, verdict: Verdict }),
   'task.finished': z.object({ task_id, status: TaskStatus, cause: z.literal('lease_expired').optional() }),
   'task.merged': z.object({ task_id, commit: z.string() }),
-  'task.requeued': z.object({ task_id, cause: RequeueCause, attempt: z.int() }),
+  'task.redacted': z.object({ task_id }),
+  'task.requeued': z.object({
+    task_id,
+    cause: RequeueCause,
+    attempt: z.int(),
+    by: z.string().optional().describe('Who reopened it'),
+  }),
 };
 
 export type EventType = keyof typeof EVENT_DATA;

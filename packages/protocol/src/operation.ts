@@ -20,6 +20,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
    * Adding records, and changing or giving up what is the caller's own, are not destructive.
    */
   destructive?: true;
+  /** It can take long without being asked to wait, so it stops when its caller leaves. */
+  long?: true;
   access: Access;
   tool: Listing;
   /** The argument that names the agent which makes the call. The call counts as that agent's activity. */

@@ -36,8 +36,10 @@ export const Agent = z.object({
   supervisor: z.string().nullable(),
   state: AgentState,
   reason: z.string().nullable(),
+  error: z.string().optional().describe('While its state is failed'),
   stage: z.string().nullable(),
   turn_count: z.int().nullable(),
+  task_id: z.int().nullable().describe('The task that it holds; the oldest, if it holds several'),
   liveness: Liveness,
   unread_count: z.int(),
   inception_ts: time,
@@ -66,6 +68,7 @@ export const Message = z.object({
   reply_to: z.int().nullable(),
   created_ts: time,
   options: z.array(z.string()).optional().describe('The suggested answers of a question'),
+  is_default: z.literal(true).optional().describe("An answer that nobody gave: the question's own default"),
 });
 export type Message = z.infer<typeof Message>;
 
@@ -85,9 +88,16 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
+/** The fields of a question that has a timeout. */
+export const questionTimeout = {
+  expires_ts: time.optional().describe('When the asker gets default_answer, unless it has an answer'),
+  default_answer: z.string().optional(),
+};
+
 export const QuestionState = z.object({
-  status: z.enum(['open', 'answered', 'withdrawn']),
+  status: z.enum(['open', 'answered', 'withdrawn', 'defaulted']),
   answer_message_id: z.int().nullable(),
+  ...questionTimeout,
 });
 export type QuestionState = z.infer<typeof QuestionState>;
 
@@ -146,20 +156,32 @@ export const Handover = z.object({
 });
 export type Handover = z.infer<typeof Handover>;
 
-export const TaskStatus = z.enum(['pending', 'in_progress', 'completed', 'failed', 'cancelled']);
+export const TaskStatus = z.enum(['pending', 'in_progress', 'in_review', 'completed', 'failed', 'cancelled']);
 export type TaskStatus = z.infer<typeof TaskStatus>;
 
 export const ReadyWhen = z.enum(['completed', 'finished']);
 export type ReadyWhen = z.infer<typeof ReadyWhen>;
 
+export const WaitsFor = z.object({
+  code: z.enum(['dependencies', 'files', 'assignee']).describe('The first of these that applies'),
+  task_ids: z.array(z.int()).optional().describe('The first few dependencies that are not met'),
+  paths: z.array(z.string()).optional().describe('The first few of its paths that are held'),
+  agents: names.optional().describe('Who holds those paths, or the assignee'),
+  detail: z.string().describe('The same in words, to follow "waits for"'),
+});
+export type WaitsFor = z.infer<typeof WaitsFor>;
+
 export const Task = z.object({
   id: z.int(),
+  key: z.string().nullable(),
   subject: z.string(),
   description: z.string(),
   status: TaskStatus,
   ready: z.boolean(),
+  priority: z.int(),
   creator: z.string(),
   assignee: z.string().nullable(),
+  reviewer: z.string().nullable(),
   pinned: z.boolean(),
   role: z.string().nullable(),
   depends_on: z.array(z.int()),
@@ -175,12 +197,48 @@ export const Task = z.object({
   evidence: z.record(z.string(), z.unknown()).nullable(),
   created_ts: time,
   updated_ts: time,
-  commit: z.string().optional().describe('Handed over when it was completed'),
+  note: z.string().optional().describe('Why it was sent back or reopened, until it is completed again'),
+  waits_for: WaitsFor.optional().describe('On a pending task that is not free for anyone to claim'),
+  commit: z.string().optional().describe('Handed over when its owner completed it'),
   branch: z.string().optional(),
   merged: z.boolean().optional().describe('Whether commit has reached the base branch, where that is known'),
   truncated: z.boolean().optional().describe('Long texts were shortened; read_task gives them whole'),
 });
 export type Task = z.infer<typeof Task>;
+
+export const Verdict = z.enum(['approve', 'send_back']);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const AttemptOutcome = z.enum([
+  'completed',
+  'failed',
+  'given_back',
+  'lease_expired',
+  'revoked',
+  'retired',
+  'taken_back',
+  'cancelled',
+  'done_elsewhere',
+]);
+export type AttemptOutcome = z.infer<typeof AttemptOutcome>;
+
+const decision = { by: z.string(), note: z.string().nullable(), ts: time };
+
+export const Attempt = z.object({
+  number: z.int().describe('From 1, and never reset'),
+  agent_name: z.string(),
+  started_ts: time.nullable().describe('Null where it is not known'),
+  ended_ts: time.nullable(),
+  outcome: AttemptOutcome.nullable().describe('Null while it runs'),
+  result: z.string().nullable(),
+  error: z.string().nullable(),
+  evidence: z.record(z.string(), z.unknown()).nullable(),
+  commit: z.string().optional(),
+  branch: z.string().optional(),
+  review: z.object({ verdict: Verdict, ...decision }).optional(),
+  reopened: z.object(decision).optional(),
+});
+export type Attempt = z.infer<typeof Attempt>;
 
 export const Progress = z.object({
   ts: time,
@@ -191,14 +249,29 @@ export const Progress = z.object({
 });
 export type Progress = z.infer<typeof Progress>;
 
+/** A request that one agent shut down, with its answer so far. */
+export const ShutdownRequest = z.object({
+  agent_name: z.string(),
+  from: z.string(),
+  message_id: z.int(),
+  thread_id: z.string(),
+  created_ts: time,
+  accepted: z.boolean().nullable(),
+  reason: z.string().nullable().describe('Given with the answer'),
+});
+export type ShutdownRequest = z.infer<typeof ShutdownRequest>;
+
 export const Attention = z.object({
   kind: z.enum([
     'blocked',
     'hil',
     'question',
     'stale',
+    'agent_failed',
     'overdue_ack',
     'task_failed',
+    'task_unclaimable',
+    'review',
     'merge_conflict',
     'deadlock',
     'starved',
@@ -210,8 +283,9 @@ export const Attention = z.object({
   message_id: z.int().optional(),
   task_id: z.int().optional(),
   thread_id: z.string().optional(),
-  to: names.optional().describe('Who can answer the question'),
+  to: names.optional().describe('Who can answer the question, or review the task'),
   options: z.array(z.string()).optional(),
+  ...questionTimeout,
   request_id: z.int().optional(),
   cycle: names.optional().describe('Each waits for the next, and the last for the first'),
   branches: z.array(z.string()).optional(),
@@ -223,6 +297,8 @@ export type Attention = z.infer<typeof Attention>;
 export const Scope = z.enum(['read', 'agent', 'project', 'human', 'admin']);
 export type Scope = z.infer<typeof Scope>;
 
+export const scopeCovers = (held: Scope, needed: Scope) => Scope.options.indexOf(held) >= Scope.options.indexOf(needed);
+
 export const Token = z.object({
   id: z.int(),
   scope: Scope,
@@ -233,11 +309,11 @@ export const Token = z.object({
 export type Token = z.infer<typeof Token>;
 
 export const WhyNoTask = z.object({
-  code: z.enum(['files_held', 'dependencies', 'for_others', 'in_progress', 'all_done', 'no_tasks']),
+  code: z.enum(['files_held', 'dependencies', 'for_others', 'in_progress', 'in_review', 'all_done', 'no_tasks']),
   task_ids: z
     .array(z.int())
     .optional()
-    .describe('The first few tasks that are held, awaited, pending, in progress or failed'),
+    .describe('The first few tasks that are held, awaited, pending, in progress, in review or failed'),
   holders: z.array(z.string()).optional().describe('Whose files hold those tasks up'),
   detail: z.string().describe('The same in words, with the next step'),
 });

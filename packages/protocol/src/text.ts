@@ -40,3 +40,9 @@ export function quote(text: string): string {
 export function isTokenText(text: string): boolean {
   return /^[!-~]+$/.test(text);
 }
+
+/** Someone's text on one line, so that it can neither add a line of its own nor turn the next one around. */
+export const oneLine = (text: string) => text.replace(/[\s\p{Cc}\u202A-\u202E\u2066-\u2069]+/gu, ' ').trim();
+
+/** Such as "1 task" or "2 tasks". */
+export const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;

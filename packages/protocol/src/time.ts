@@ -1,6 +1,14 @@
 /** UTC, RFC 3339, six decimals. The width is fixed, so instants compare as text. */
 export type Instant = string;
 
+/** The expiry of a lease that stands still while its owner waits for a person. */
+export const PAUSED: Instant = '9999-12-31T23:59:59.000000Z';
+
+export const isPaused = (expiry: Instant) => expiry === PAUSED;
+
+/** Follows the holder's name, in place of "until" and a time. */
+export const WHILE_PAUSED = 'with its lease paused until a person answers';
+
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:[Zz]|([+-])(\d\d)(?::?(\d\d))?)?)?$/;
 
 function format(wholeSecondMs: number, micros: number): Instant {
@@ -31,6 +39,11 @@ export function addMicroseconds(instant: Instant, micros: number): Instant {
 
 export function addSeconds(instant: Instant, seconds: number): Instant {
   return addMicroseconds(instant, Math.round(seconds * 1e6));
+}
+
+/** To the millisecond, and never below zero. */
+export function secondsBetween(start: Instant, end: Instant): number {
+  return Math.max(0, Date.parse(end) - Date.parse(start)) / 1000;
 }
 
 export function earlierOf(a: Instant, b: Instant): Instant {

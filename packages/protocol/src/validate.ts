@@ -32,18 +32,19 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
         : `must be at most ${issue.maximum}`;
     case 'too_small':
       return `must be at least ${issue.minimum}`;
+    case 'unrecognized_keys':
+      return `the fields are: ${Object.keys((issue.inst as z.ZodObject).shape).join(', ') || 'none'}`;
     default:
       return undefined;
   }
 }
 
-function sentence(issue: Issue, schema: z.ZodObject): string {
-  if (issue.code === 'unrecognized_keys') {
-    const unknown = issue.keys.slice(0, 5).map(quote).join(', ');
-    return `Unknown field ${unknown}; the fields are: ${Object.keys(schema.shape).join(', ') || 'none'}.`;
-  }
+function sentence(issue: Issue): string {
   const [field = 'The input', ...indexes] = issue.path.map(String);
-  return `${field}${indexes.map((index) => `[${index}]`).join('')} ${issue.message}.`;
+  const place = field + indexes.map((index) => `[${index}]`).join('');
+  if (issue.code !== 'unrecognized_keys') return `${place} ${issue.message}.`;
+  const unknown = issue.keys.slice(0, 5).map(quote).join(', ');
+  return `Unknown field ${unknown}${issue.path.length > 0 ? ` in ${place}` : ''}; ${issue.message}.`;
 }
 
 function isPastLimit(issue: Issue): boolean {
@@ -76,8 +77,5 @@ export function validate<Schema extends z.ZodObject>(schema: Schema, input: unkn
   if (result.success) return result.data;
   // Parsed again for the wording, since passing any option slows every parse.
   const issues = (schema.safeParse(input, { error: explain }).error ?? result.error).issues.slice(0, 5);
-  throw new AgentMailError(
-    issues.some(isPastLimit) ? 'too_large' : 'invalid_input',
-    issues.map((issue) => sentence(issue, schema)).join(' '),
-  );
+  throw new AgentMailError(issues.some(isPastLimit) ? 'too_large' : 'invalid_input', issues.map(sentence).join(' '));
 }

@@ -12,7 +12,7 @@ const ServerRecord = z.object({
   /** The words that start the installation that ran `up`. */
   command: z.tuple([z.string(), z.string()]),
   settings: ServeSettings,
-  /** Those that the connection to Postgres depends on. */
+  /** Those that the connections to Postgres and to the receiver of notifications depend on. */
   variables: z.record(z.string(), z.string()),
   url: z.string(),
   /** Of the data, with no password. */

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import manifest from '../../../../package.json' with { type: 'json' };
@@ -30,6 +31,12 @@ function variablesFor({ storage }: ServeSettings, isNamed: boolean, earlier?: Se
   if (!('databaseUrl' in storage)) return {};
   const kept = isDeepStrictEqual(storage, earlier?.settings.storage) ? earlier?.variables : undefined;
   return { ...kept, ...(isNamed && variablesMatching(FOR_POSTGRES)) };
+}
+
+/** A receiver of one's own may have a certificate that only these vouch for. */
+function variablesForReceiver({ notify }: ServeSettings, earlier?: ServerRecord): Recipe['variables'] {
+  const file = process.env.NODE_EXTRA_CA_CERTS ?? earlier?.variables.NODE_EXTRA_CA_CERTS;
+  return notify && file ? { NODE_EXTRA_CA_CERTS: file } : {};
 }
 
 const isAlike = (a: Recipe, b: Recipe) =>
@@ -108,7 +115,10 @@ export function runUp(options: ServeOptions, command: Command): Promise<void> {
     const earlier = readRecord();
     const settings = settingsOf(options, command, earlier?.settings);
     const isNamed = namesStorage(options);
-    const recipe = { command: thisInstallation(), settings, variables: variablesFor(settings, isNamed, earlier) };
+    const variables = { ...variablesForReceiver(settings, earlier), ...variablesFor(settings, isNamed, earlier) };
+    // The server runs in another folder.
+    if (variables.NODE_EXTRA_CA_CERTS) variables.NODE_EXTRA_CA_CERTS = resolve(variables.NODE_EXTRA_CA_CERTS);
+    const recipe = { command: thisInstallation(), settings, variables };
     const plan = { recipe, earlier, mustExist: earlier !== undefined && !isNamed };
     if (isServerAlive()) {
       if (earlier) return update(earlier, plan);

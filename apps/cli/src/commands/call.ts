@@ -1,4 +1,4 @@
-import { callTool, listTools } from '@agent-mail/mcp';
+import { callTool, explainUnsupported, listTools } from '@agent-mail/mcp';
 import {
   AgentMailError,
   agentArgumentOf,
@@ -29,7 +29,7 @@ function catalogue() {
     return { name, purpose: description, arguments: names.map((key) => (required.includes(key) ? key : `${key}?`)) };
   });
   const others = operationEntries
-    .filter(([, { tool }]) => tool === 'none')
+    .filter(([name]) => !tools.some((tool) => tool.name === name))
     .map(([name, operation]) => ({
       name,
       purpose: operation.purpose,
@@ -65,7 +65,7 @@ async function asOperation(name: string, operation: Operation, sent: Json, { cli
 
 async function asTool(name: string, input: Json, { client, project_key, agent }: Session): Promise<unknown> {
   const defaults = { project: project_key, agent: isHuman(agent) ? undefined : agent };
-  const { isError, content, structuredContent } = await callTool(name, input, { client, defaults });
+  const { isError, content, structuredContent } = await callTool(name, input, { client, defaults, isCommand: true });
   if (isError) throw new AgentMailError(structuredContent.code as ErrorCode, String(structuredContent.message));
   const [result, ...notes] = content.map(({ text }) => text);
   for (const line of notes.flatMap((note) => note.split('\n'))) warn(line);
@@ -95,7 +95,8 @@ export async function runCall(name: string | undefined, text: string, options: C
   const names = known.map((row) => row.name);
   if (!names.includes(name)) {
     throw new CommandError(
-      `No tool is named ${quote(name)}; the nearest is ${closest(name, names)}. "agent-mail call" lists them.`,
+      explainUnsupported(name) ??
+        `No tool is named ${quote(name)}; the nearest is ${closest(name, names)}. "agent-mail call" lists them.`,
     );
   }
 

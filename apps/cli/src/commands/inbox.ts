@@ -39,10 +39,16 @@ export async function runInbox(options: InboxOptions): Promise<void> {
     limit: options.limit,
     include_bodies: whole || Boolean(options.json),
   };
+  let isFirstWait = true;
   const page = await attemptUntil(
     options,
     (session, wait_seconds) => session.client.fetch_inbox({ project_key, agent_name, ...filter, wait_seconds }),
     ({ items }) => items.length > 0,
+    ({ warnings }) => {
+      // A wait on a misspelt thread would never end.
+      if (isFirstWait) warnings?.forEach(warn);
+      isFirstWait = false;
+    },
   );
 
   show(page, ({ items, has_more, order }) => {

@@ -1,12 +1,14 @@
 import { type Command, Option } from 'commander';
 import { actingCommand, anId, projectCommand, withPaging, withWait } from './common-options.ts';
 
-const TEXT = 'the text, in Markdown (default: stdin)';
+const TEXT = 'the text, in Markdown (default: stdin); after "--" it may look like an option';
+const BODY_FILE = ['--body-file <file>', 'read the text from this file, or - for stdin'] as const;
 
 export function addMailCommands(program: Command): void {
   actingCommand(program, 'send', 'send a message')
     .argument('<to>', 'agents separated by commas, "all" or "human"')
     .argument('[text...]', TEXT)
+    .option(...BODY_FILE)
     .option('-s, --subject <text>', "the subject (default: the text's first line)")
     .option('-t, --thread <id>', 'the thread, which needs no creating')
     .option('--cc <agents>', 'more recipients, separated by commas')
@@ -19,11 +21,13 @@ export function addMailCommands(program: Command): void {
   actingCommand(program, 'reply', "reply to a message's sender, in its thread")
     .argument('<id>', 'the message', anId)
     .argument('[text...]', TEXT)
+    .option(...BODY_FILE)
     .action(async (id, words, options) => (await import('./send.ts')).runReply(id, words, options));
 
   actingCommand(program, 'answer', 'answer a question; "status" lists the open ones')
     .argument('<id>', 'the question', anId)
     .argument('[text...]', TEXT)
+    .option(...BODY_FILE)
     .action(async (id, words, options) => (await import('./send.ts')).runAnswer(id, words, options));
 
   withWait(withPaging(actingCommand(program, 'inbox', 'list your mail, or wait for new mail')), 'there is new mail')
@@ -36,12 +40,12 @@ export function addMailCommands(program: Command): void {
     .action(async (options) => (await import('./inbox.ts')).runInbox(options));
 
   withPaging(projectCommand(program, 'thread', 'print a thread, or list the threads'))
-    .argument('[id]', 'the thread')
+    .argument('[id]', 'the thread, or one of its messages')
     .addOption(new Option('--markdown', 'print a transcript in Markdown').conflicts('json'))
     .action(async (id, options) => (await import('./threads.ts')).runThread(id, options));
 
   withPaging(projectCommand(program, 'search', 'search all mail of the project'))
-    .argument('[query...]', 'words, "phrases", -word, OR, from:, to:, thread:, topic:')
+    .argument('[query...]', 'words, "phrases", -word, OR, from:, to:, subject:, thread:, topic:')
     .addHelpText('after', `\nExample:\n  agent-mail search 'from:lead "token refresh" -draft'`)
     .action(async (words, options) => (await import('./threads.ts')).runSearch(words, options));
 }

@@ -1,4 +1,4 @@
-import { parseToolSet, serveOverStdio } from '@agent-mail/mcp';
+import { isBriefForm, parseToolSet, serveOverStdio } from '@agent-mail/mcp';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { restartOrAdvise } from '../background/ask-restart.ts';
 import { clientFor } from '../connection.ts';
@@ -33,7 +33,15 @@ function hostGone(): Promise<void> {
 }
 
 /** Serves MCP on stdin and stdout until the host is gone. It needs the server only when a tool is called. */
-export async function runMcp({ tools, project }: { tools?: string; project?: string }): Promise<void> {
+export async function runMcp({
+  tools,
+  results,
+  project,
+}: {
+  tools?: string;
+  results?: string;
+  project?: string;
+}): Promise<void> {
   const own = ownProject(project);
   const address = await addressFor(own);
   const client = clientFor(address, {
@@ -43,6 +51,7 @@ export async function runMcp({ tools, project }: { tools?: string; project?: str
   const connection = serveOverStdio({
     version: manifest.version,
     toolSet: parseToolSet(tools),
+    isBrief: isBriefForm(results),
     client: resolvingClient(client, address.url, project),
     defaults: { project: own, agent: variable('AGENT_NAME') },
     warningFor: missingHooksWarning(process.cwd()),

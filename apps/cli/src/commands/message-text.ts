@@ -3,8 +3,9 @@ import { fromNow, utcTime } from '../output/phrases.ts';
 import { safeLine, safeText } from '../output/safe-text.ts';
 import type { Columns } from '../output/table.ts';
 
-export function marksOf({ importance, kind, ack_required }: MessageHeader): string[] {
-  return [importance !== 'normal' && importance, kind !== 'note' && kind, ack_required && 'ack'].filter(
+export function marksOf({ importance, kind, is_default, ack_required }: MessageHeader): string[] {
+  const what = is_default ? 'default answer' : kind;
+  return [importance !== 'normal' && importance, what !== 'note' && what, ack_required && 'ack'].filter(
     (mark) => mark !== false,
   );
 }

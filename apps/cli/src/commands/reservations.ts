@@ -1,4 +1,4 @@
-import { type Handover, LIMITS, type Output, type QueueFacts, type Reservation } from '@agent-mail/protocol';
+import { type Handover, isPaused, LIMITS, type Output, type QueueFacts, type Reservation } from '@agent-mail/protocol';
 import { EXIT } from '../exit-codes.ts';
 import { count, describeConflicts, fromNow, quoted } from '../output/phrases.ts';
 import { print, warn } from '../output/print.ts';
@@ -21,7 +21,7 @@ export function printReservations(reservations: Reservation[]): void {
       PATH: ({ path_pattern, also_covers = [] }) => [path_pattern, ...also_covers].join(' -> '),
       HOLDER: ({ agent_name }) => agent_name,
       MODE: ({ exclusive }) => (exclusive ? 'exclusive' : 'shared'),
-      EXPIRES: ({ expires_ts }) => fromNow(expires_ts),
+      EXPIRES: ({ expires_ts }) => (isPaused(expires_ts) ? 'paused' : fromNow(expires_ts)),
       REASON: ({ reason }) => reason,
     },
     'No files are reserved.',

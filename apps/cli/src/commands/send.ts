@@ -1,24 +1,16 @@
 import type { Importance, MessageHeader } from '@agent-mail/protocol';
 import { CommandError } from '../exit-codes.ts';
-import { print, warn } from '../output/print.ts';
-import { readStdin } from '../read-stdin.ts';
+import { print } from '../output/print.ts';
+import { type BodyOptions, bodyOf } from './body.ts';
 import { type CommonOptions, openSession } from './session.ts';
 
-interface SendOptions extends CommonOptions {
+interface SendOptions extends CommonOptions, BodyOptions {
   subject?: string;
   cc?: string;
   thread?: string;
   topic?: string;
   importance?: Importance;
   ack?: boolean;
-}
-
-async function bodyOf(words: string[]): Promise<string> {
-  if (words.length > 0 && words.join() !== '-') return words.join(' ');
-  if (process.stdin.isTTY) warn('Type the text, and end it with Ctrl-D.');
-  const text = await readStdin();
-  if (text.trim() === '') throw new CommandError('There is no text to send. Give it as an argument, or on stdin.');
-  return text;
 }
 
 function namesIn(list: string): string[] {
@@ -41,7 +33,7 @@ export async function runSend(recipients: string, words: string[], options: Send
     to: namesIn(recipients),
     cc: options.cc ? namesIn(options.cc) : undefined,
     subject,
-    body_md: await bodyOf(words),
+    body_md: await bodyOf(words, options),
     thread_id: options.thread,
     topic,
     importance,
@@ -50,12 +42,26 @@ export async function runSend(recipients: string, words: string[], options: Send
   show(sent, printSent);
 }
 
-export async function runReply(message_id: number, words: string[], options: CommonOptions): Promise<void> {
+export async function runReply(
+  message_id: number,
+  words: string[],
+  options: CommonOptions & BodyOptions,
+): Promise<void> {
   const { client, project_key, agent: sender_name, show } = await openSession(options);
-  show(await client.reply_message({ project_key, message_id, sender_name, body_md: await bodyOf(words) }), printSent);
+  show(
+    await client.reply_message({ project_key, message_id, sender_name, body_md: await bodyOf(words, options) }),
+    printSent,
+  );
 }
 
-export async function runAnswer(question_id: number, words: string[], options: CommonOptions): Promise<void> {
+export async function runAnswer(
+  question_id: number,
+  words: string[],
+  options: CommonOptions & BodyOptions,
+): Promise<void> {
   const { client, project_key, agent: sender_name, show } = await openSession(options);
-  show(await client.answer_question({ project_key, question_id, sender_name, answer: await bodyOf(words) }), printSent);
+  show(
+    await client.answer_question({ project_key, question_id, sender_name, answer: await bodyOf(words, options) }),
+    printSent,
+  );
 }

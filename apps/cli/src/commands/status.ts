@@ -7,16 +7,26 @@ import { timings } from '../timings.ts';
 import { printReservations } from './reservations.ts';
 import { allPages, type CommonOptions, openSession, type Session } from './session.ts';
 
-function printAgents(agents: Agent[]): void {
+/** The subjects of the tasks that these agents hold. */
+async function heldSubjects({ client, project_key }: Session, agents: Agent[]): Promise<Map<number | null, string>> {
+  if (!agents.some(({ task_id }) => task_id)) return new Map();
+  const { items } = await allPages((from) => client.list_tasks({ project_key, status: 'in_progress', ...from }));
+  return new Map(items.map(({ id, subject }) => [id, subject]));
+}
+
+function printAgents(agents: Agent[], subjects: Map<number | null, string>): void {
   printTable(
     agents,
     {
       AGENT: ({ name }) => name,
-      STATE: ({ state }) => state,
+      // Claiming a task reports no state.
+      STATE: ({ state, task_id }) => (state === 'idle' && task_id ? 'in_progress' : state),
       LIVENESS: ({ liveness }) => liveness,
       SEEN: ({ last_active_ts }) => fromNow(last_active_ts),
       UNREAD: ({ unread_count }) => unread_count,
-      DOING: ({ reason, stage, task_description }) => reason ?? stage ?? task_description,
+      TASK: ({ task_id }) => task_id,
+      DOING: ({ reason, error, stage, task_id, task_description }) =>
+        reason ?? error ?? stage ?? subjects.get(task_id) ?? task_description,
     },
     `No agents. Ask one to register, or run: agent-mail call register_agent '{"name":"worker-1"}'`,
   );
@@ -61,9 +71,11 @@ async function currentStatus({ client, project_key }: Session, options: CommonOp
 }
 
 export async function runAgents(options: CommonOptions & { all?: boolean }): Promise<void> {
-  const { client, project_key, show } = await openSession(options);
+  const session = await openSession(options);
+  const { client, project_key, show } = session;
   const page = await allPages((from) => client.list_agents({ project_key, include_retired: options.all, ...from }));
-  show(page, ({ items }) => printAgents(items));
+  const subjects = await heldSubjects(session, page.items);
+  show(page, ({ items }) => printAgents(items, subjects));
 }
 
 export async function runStatus(options: CommonOptions): Promise<void> {
@@ -74,6 +86,7 @@ export async function runStatus(options: CommonOptions): Promise<void> {
     currentStatus(session, options),
     allPages((from) => client.list_file_reservations({ project_key, ...from })),
   ]);
+  const subjects = await heldSubjects(session, status.agents);
   show({ project, ...status, reservations }, () => {
     const tasks = Object.entries(status.task_counts).flatMap(([state, number]) => (number ? `${number} ${state}` : []));
     print(`Project ${safeLine(project.human_key)} at ${address.url}\nTasks: ${tasks.join(', ') || 'none'}\n`);
@@ -82,7 +95,7 @@ export async function runStatus(options: CommonOptions): Promise<void> {
       print('"agent-mail waits" shows who waits on whom, and withdraws a request.');
     }
     print('');
-    printAgents(status.agents);
+    printAgents(status.agents, subjects);
     print('');
     printReservations(reservations);
     if (!status.unmerged_tasks) return;

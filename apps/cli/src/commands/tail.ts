@@ -1,11 +1,13 @@
 import { followEvents } from '@agent-mail/client';
-import type { ProjectEvent } from '@agent-mail/protocol';
+import { PAUSED, type ProjectEvent } from '@agent-mail/protocol';
 import { print, warn } from '../output/print.ts';
 import { safeJson } from '../output/safe-text.ts';
 import { type CommonOptions, openSession } from './session.ts';
 
 function eventLine({ cursor, ts, type, agent_name, data }: ProjectEvent): string {
-  const facts = Object.entries(data).flatMap(([name, value]) => (value === null ? [] : `${name}=${safeJson(value)}`));
+  const facts = Object.entries(data).flatMap(([name, value]) =>
+    value === null ? [] : `${name}=${value === PAUSED ? 'paused' : safeJson(value)}`,
+  );
   return [cursor, `${ts.slice(0, 19)}Z`, type.padEnd(20), agent_name ?? '-', facts.join(' ')].join('  ').trimEnd();
 }
 

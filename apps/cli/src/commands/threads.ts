@@ -28,17 +28,20 @@ async function listThreads(options: ListOptions): Promise<void> {
   });
 }
 
-export async function runThread(thread_id: string | undefined, options: ListOptions & { markdown?: boolean }) {
-  if (thread_id === undefined) {
+export async function runThread(asked: string | undefined, options: ListOptions & { markdown?: boolean }) {
+  if (asked === undefined) {
     if (options.markdown) throw new CommandError('--markdown needs a thread. "agent-mail thread" lists them.');
     return listThreads(options);
   }
   const { client, project_key, show } = await openSession(options);
   const { limit, before: before_id } = options;
+  const { meant_thread_id, warnings } = await client.read_thread({ project_key, thread_id: asked, limit: 1 });
+  // A program reads no warning, so it gets only the thread that it names.
+  const thread_id = (!options.json && meant_thread_id) || asked;
   const page = await (limit === undefined && before_id === undefined
     ? allPages((from) => client.read_thread({ project_key, thread_id, ...from }))
     : client.read_thread({ project_key, thread_id, limit, before_id: before_id ?? Number.MAX_SAFE_INTEGER }));
-  show(page, ({ items, has_more }) => {
+  show({ ...page, meant_thread_id, warnings }, ({ items, has_more }) => {
     if (options.markdown) print(transcript(thread_id, items));
     else
       print(items.map(messageText).join('\n') || 'No messages in that thread. "agent-mail thread" lists the threads.');

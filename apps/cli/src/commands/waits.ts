@@ -1,4 +1,4 @@
-import type { Lock, Output, Wait } from '@agent-mail/protocol';
+import { type Lock, type Output, secondsBetween, type Wait } from '@agent-mail/protocol';
 import { CommandError } from '../exit-codes.ts';
 import { describeCycle, fromNow, quoted, roughly, someOf } from '../output/phrases.ts';
 import { print, warn } from '../output/print.ts';
@@ -41,7 +41,7 @@ function printWaits({ root, longest_chain, cycles, waits, locks, truncated, now_
     {
       AGENT: ({ agent_name }) => agent_name,
       'WAITS ON': ({ on, in_cycle }) => `${someOf(on, 3) || '-'}${in_cycle ? ' (deadlock)' : ''}`,
-      FOR: ({ since_ts }) => roughly((Date.parse(now_ts) - Date.parse(since_ts)) / 1000),
+      FOR: ({ since_ts }) => roughly(secondsBetween(since_ts, now_ts)),
       REQUEST: ({ request_id }) => request_id,
       WANTS: wanted,
     },

@@ -1,11 +1,16 @@
 import { type Command, Option } from 'commander';
 import { addLockCommand } from '../lock/command.ts';
 import { actingCommand, anId, duration, projectCommand, withWait } from './common-options.ts';
+import { addTaskCommands } from './task-commands.ts';
 
 export function addWorkCommands(program: Command): void {
-  projectCommand(program, 'status', 'show what needs attention, the agents and their files').action(async (options) =>
-    (await import('./status.ts')).runStatus(options),
-  );
+  projectCommand(program, 'status', 'show what needs attention, the agents and their files')
+    .addOption(new Option('--all', 'instead, count what needs you in every project').conflicts('project'))
+    .action(async (options) =>
+      options.all
+        ? (await import('./status-all.ts')).runStatusOfAll(options)
+        : (await import('./status.ts')).runStatus(options),
+    );
 
   projectCommand(program, 'agents', 'list the agents')
     .option('--all', 'include retired agents')
@@ -38,13 +43,12 @@ export function addWorkCommands(program: Command): void {
     .addHelpText('after', '\nIt exits with 3 if there are conflicts.')
     .action(async (options) => (await import('./changes.ts')).runChanges(options));
 
-  const statuses = ['pending', 'in_progress', 'completed', 'failed', 'cancelled'];
-  projectCommand(program, 'tasks', 'list the tasks, or print one')
-    .argument('[id]', 'the task', anId)
-    .addOption(new Option('--status <status>', 'only tasks in this state').choices(statuses))
-    .option('--assignee <agent>', 'only tasks assigned to this agent')
-    .option('--ready', 'only tasks that can be claimed')
-    .action(async (id, options) => (await import('./tasks.ts')).runTasks(id, options));
+  addTaskCommands(program);
+
+  projectCommand(program, 'report', 'print, as Markdown, what finished, failed and was decided, and what needs you')
+    .option('--since <time>', 'a length such as 90m or 3d, or a time such as 2026-01-31T18:00Z', '12h')
+    .option('--thread <id>', 'only this thread, such as an epic')
+    .action(async (options) => (await import('./report.ts')).runReport(options));
 
   projectCommand(program, 'tail', 'print events as they happen, one to a line')
     .option('--after <cursor>', 'start after this event; 0 is the whole history (default: now)', anId)

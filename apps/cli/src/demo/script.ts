@@ -39,15 +39,27 @@ export async function seedProject({ lead, backend, frontend, tester }: Team): Pr
 }
 
 /** The person may revoke, cancel or retire at any point. The step is then refused, and the script goes on. */
-async function step(team: Team, narration: string, act: () => Promise<unknown>): Promise<void> {
+async function step(team: Team, narration: string, act: () => Promise<unknown>): Promise<boolean> {
   await team.pause(timings.demoStepMs);
   try {
     await act();
     console.log(narration);
+    return true;
   } catch (error) {
     if (!(error instanceof AgentMailError) || error.status >= 500) throw error;
     console.log(`A step was refused (${error.code}) after a change in the inbox, and is skipped.`);
+    return false;
   }
+}
+
+/** A task that its agent has lost would hold up the rest of the story, so the lead finishes it. */
+async function takeOver(team: Team, task_id: number): Promise<void> {
+  const { lead } = team;
+  await step(team, `${lead.name} takes task ${task_id} over, and finishes it.`, async () => {
+    await lead.call('update_task', { agent_name: lead.name, task_id, assignee: lead.name });
+    await lead.start(task_id, `taking over task ${task_id}`);
+    await lead.finish('Finished by the lead, after its agent had lost it.', { scripted: true });
+  });
 }
 
 async function collide({ backend, frontend }: Team): Promise<void> {
@@ -77,7 +89,7 @@ export async function playScript(team: Team): Promise<void> {
   await step(team, `${frontend.name} asks for ${SHARED_FILE}, which ${backend.name} reserved first.`, () =>
     collide(team),
   );
-  await step(team, `${backend.name} has the answer, and finishes its task.`, async () => {
+  const apiIsDone = await step(team, `${backend.name} has the answer, and finishes its task.`, async () => {
     await backend.report({ stage: 'waiting for a decision' });
     console.log(`${backend.name} has a question for you. Answer it under "Needs you".`);
     const answer = await backend.ask(QUESTION, OPTIONS, THREAD);
@@ -91,31 +103,35 @@ export async function playScript(team: Team): Promise<void> {
     await backend.release('Totals now take a list of discounts');
     await backend.finish(`Codes are validated and applied.\n\n${decision}`, { scripted: true, files: [SHARED_FILE] });
   });
+  if (!apiIsDone) await takeOver(team, TASK.api);
   await step(team, `${frontend.name} gets ${SHARED_FILE} and goes on.`, async () => {
     await frontend.report({ state: 'in_progress', stage: 'showing the discount line' });
     await frontend.reserve([SHARED_FILE], 'Show the discount line');
   });
   await team.pause(timings.demoStepMs);
-  await step(team, `${frontend.name} finishes its task.`, () =>
+  const formIsDone = await step(team, `${frontend.name} finishes its task.`, () =>
     frontend.finish('The form takes a code and shows the discount.', { scripted: true, files: [SHARED_FILE] }),
   );
-  await step(team, `${tester.name} claims the tests, which were waiting for both.`, () =>
+  if (!formIsDone) await takeOver(team, TASK.form);
+  const isTesting = await step(team, `${tester.name} claims the tests, which were waiting for both.`, () =>
     tester.start(TASK.tests, 'running the tests'),
   );
-  await step(team, `${tester.name} finishes its task.`, () =>
-    tester.finish('Discounts work end to end.', {
-      scripted: true,
-      checks: ['valid code', 'expired code', 'two codes'],
-    }),
-  );
-  await step(team, 'The script is over. The inbox stays open, and the agents still answer mail.', async () => {
+  if (isTesting) {
+    await step(team, `${tester.name} finishes its task.`, () =>
+      tester.finish('Discounts work end to end.', {
+        scripted: true,
+        checks: ['valid code', 'expired code', 'two codes'],
+      }),
+    );
+  }
+  await step(team, `${lead.name} sums up.`, async () => {
     await lead.send({
       to: [HUMAN],
       thread_id: THREAD,
       subject: 'That is the end of the script',
-      body_md:
-        'Thank you for the decision. **Tasks** has the results, **Files** shows who held what, and **Branches** what is left to merge.',
+      body_md: '**Tasks** has the results, **Files** shows who held what, and **Branches** what is left to merge.',
     });
     await lead.report({ state: 'completed', stage: 'done' });
   });
+  console.log('The script is over. The inbox stays open, and the agents still answer mail.');
 }

@@ -72,15 +72,17 @@ export class ScriptedAgent {
     await this.report({ state: 'completed', stage: 'done' });
   }
 
-  /** Asks the person, and waits for as long as the answer takes. */
+  /** Asks the person, and waits for as long as the answer takes. Retiring the agent withdraws the question. */
   async ask(question: string, options: string[], thread_id: string): Promise<string> {
+    let { cursor: after } = await this.call('project_status', {});
     const { id } = await this.call('ask_question', { sender_name: this.name, question, options, thread_id });
-    for (let after_id = id; ; ) {
-      const wait = { agent_name: this.name, thread_id, after_id, wait_seconds: WAIT_SECONDS };
-      const { items } = await this.call('fetch_inbox', wait);
-      const answer = items.find(({ kind, reply_to }) => kind === 'answer' && reply_to === id);
-      if (answer) return answer.body_md ?? '';
-      after_id = items.at(-1)?.id ?? after_id;
+    for (;;) {
+      const wait = { after, types: ['question.*'], wait_seconds: WAIT_SECONDS };
+      after = (await this.call('read_events', wait)).next_cursor;
+      const state = (await this.call('read_message', { message_id: id })).question;
+      if (state?.status === 'open') continue;
+      if (!state?.answer_message_id) throw new AgentMailError('already_answered', 'The question was withdrawn.');
+      return (await this.call('read_message', { message_id: state.answer_message_id })).body_md;
     }
   }
 

@@ -8,16 +8,18 @@ import { isLocalDirectory } from '../project/location.ts';
 import { checkBackground } from './background-check.ts';
 import { checkGuard } from './guard-checks.ts';
 import { checkWorktreeLinks } from './link-checks.ts';
+import { checkNotifications } from './notify-check.ts';
 import { checkServer } from './server-checks.ts';
 import { checkWiring } from './wiring-checks.ts';
 
-export async function runDoctor(options: CommonOptions): Promise<void> {
+export async function runDoctor(options: CommonOptions & { notify?: boolean }): Promise<void> {
   const session = await openSession(options, ONE_QUICK_TRY);
   const directory = options.project && isLocalDirectory(session.project_key) ? session.project_key : process.cwd();
   const checkout = await findCheckout(directory);
   const checks = [
     ...(await checkServer(session)),
     ...checkBackground(session.address.url),
+    ...(await checkNotifications(session, options.notify)),
     ...(await checkWorktreeLinks(directory, checkout)),
     ...(await checkWiring(checkout)),
     ...(await checkGuard(checkout)),

@@ -69,7 +69,7 @@ export class HostChecks {
     const { server } = HOSTS[this.#name];
     return [root, ...this.#worktrees.searchedAbove(this.#name, root)]
       .map((folder) => pathOf(server, folder))
-      .find((path) => inspect(path, server.add).isComplete);
+      .find((path) => inspect(path, server.addNeeded ?? server.add).isComplete);
   }
 
   /** The file that the host reads from any folder comes first. */

@@ -1,3 +1,4 @@
+import { isPaused, WHILE_PAUSED } from '@agent-mail/protocol';
 import { isRefusal } from '../exit-codes.ts';
 import { unguardedNotice } from '../guard/unguarded.ts';
 import { count, quoted, utcTime } from '../output/phrases.ts';
@@ -26,8 +27,15 @@ async function describeAgent({ client, location }: ProjectConnection, identity: 
       tasks.map(({ id, subject, status }) => `task ${id} (${status}): ${quoted(subject, 100)}`),
     ),
     ...listed(
+      'Waiting for your review:',
+      agent.reviews?.map(({ id, subject }) => `task ${id}: ${quoted(subject, 100)}`) ?? [],
+    ),
+    ...listed(
       'You hold:',
-      reservations.map((held) => `${quoted(held.path_pattern, 150)} until ${utcTime(held.expires_ts)}`),
+      reservations.map(
+        ({ path_pattern, expires_ts }) =>
+          `${quoted(path_pattern, 150)} ${isPaused(expires_ts) ? WHILE_PAUSED : `until ${utcTime(expires_ts)}`}`,
+      ),
     ),
     ...(reservations.length === 0 ? ['You hold no files.'] : []),
     ...listed('Your locks:', locks?.map(({ lock }) => quoted(lock, 150)) ?? []),

@@ -1,4 +1,4 @@
-import type { InboxMessage } from '@agent-mail/protocol';
+import { type InboxMessage, oneLine } from '@agent-mail/protocol';
 import { marksOf } from '../commands/message-text.ts';
 import { count, quoted } from '../output/phrases.ts';
 import type { ProjectConnection } from './project-connection.ts';
@@ -7,8 +7,6 @@ import type { SessionStore } from './session-store.ts';
 const SHOWN = 5;
 const PREVIEW_CHARACTERS = 300;
 const RANK = { urgent: 0, high: 1, normal: 2, low: 3 };
-
-const flat = (text: string) => text.replace(/[\s\p{Cc}\u202A-\u202E\u2066-\u2069]+/gu, ' ').trim();
 
 /** One agent's inbox, as one session sees it. Reading it stamps nothing. After a tool call, it is what renews a lease. */
 export class Mailbox {
@@ -57,11 +55,11 @@ export class Mailbox {
     const body = await this.#connection.client
       .read_message({ project_key: this.#connection.location.key, message_id: id })
       .then(
-        ({ body_md }) => flat(body_md),
+        ({ body_md }) => oneLine(body_md),
         () => '',
       );
-    const facts = [`thread ${quoted(flat(thread_id), 100)}`, ...marksOf(message)].join(', ');
-    const texts = body.startsWith(flat(subject)) ? [] : [quoted(flat(subject), 120)];
+    const facts = [`thread ${quoted(oneLine(thread_id), 100)}`, ...marksOf(message)].join(', ');
+    const texts = body.startsWith(oneLine(subject)) ? [] : [quoted(oneLine(subject), 120)];
     if (body) texts.push(quoted(body, PREVIEW_CHARACTERS));
     return `- Message ${id} from ${from} (${facts}): ${texts.join(' ')}`;
   }

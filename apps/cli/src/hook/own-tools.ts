@@ -19,8 +19,10 @@ export const ACTING = [
   'renew_build_slot',
   'release_build_slot',
   'create_task',
+  'create_tasks',
   'update_task',
   'claim_task',
+  'review_task',
   'report_status',
   'ask_question',
   'answer_question',
@@ -38,7 +40,8 @@ export const isActing = ({ name }: McpCall) => ACTING.includes(name);
 export const isRegistering = ({ name }: McpCall) => REGISTERING.includes(name);
 
 /** These are about the caller only while it has no name, since a lead also registers its workers and reads their mail. */
-export const mayBeAboutCaller = (call: McpCall) => isRegistering(call) || call.name === 'fetch_inbox';
+export const mayBeAboutCaller = (call: McpCall) =>
+  isRegistering(call) || (call.name === 'fetch_inbox' && String(call.input.peek) !== 'true');
 
 /** Users name the server as they like, and another server may have a send_message too. Cursor names none. */
 export const isOurCall = (call: McpCall) =>

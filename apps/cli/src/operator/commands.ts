@@ -1,3 +1,4 @@
+import type { NotifyFormat } from '@agent-mail/protocol';
 import type { Command } from 'commander';
 import { setting, wholeNumber } from '../options.ts';
 import { addDataCommands } from './data/commands.ts';
@@ -22,6 +23,16 @@ function withServeOptions(command: Command): Command {
     .addOption(
       setting('--rate-limit <number>', 'requests a second for each token').argParser(wholeNumber(1, 1e9)).default(1000),
     )
+    .addOption(setting('--notify-url <url>', 'post here when something starts to need a person'))
+    .addOption(
+      setting('--notify-format <format>', 'what that receiver takes (default: json)').choices([
+        'json',
+        'slack',
+        'ntfy',
+      ] satisfies NotifyFormat[]),
+    )
+    .addOption(setting('--notify-secret <secret>', 'sign each post by the Standard Webhooks convention'))
+    .addOption(setting('--public-url <url>', "the inbox's address, for the links in notifications"))
     .addOption(
       setting('--log-level <level>', 'default: warn on a terminal, else info').choices([
         'info',
@@ -38,6 +49,7 @@ export function addOperatorCommands(program: Command): void {
     .summary('run the server in the background, and keep it running')
     .description('Run the server in the background. A setting that is left out stays as the last "up" had it.')
     .option('--no-auth', 'stop requiring tokens')
+    .option('--no-notify', 'stop notifying, and forget the address, format and secret')
     .action(async (options, command) => (await import('../background/up.ts')).runUp(options, command));
   program
     .command('down')

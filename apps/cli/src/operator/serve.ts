@@ -1,3 +1,4 @@
+import { connectCommand, mcpUrl } from '@agent-mail/protocol';
 import { type Server, startServer } from '@agent-mail/server';
 import type { Command } from 'commander';
 import { timings } from '../timings.ts';
@@ -7,16 +8,17 @@ export const FIRST_START = 'Creating the database. This takes a few seconds, the
 
 export function banner({ url, auth, newAdminToken, services }: Server): string {
   const { name, location } = services.db.engine;
-  const header = auth ? ' --header "Authorization: Bearer $AGENT_MAIL_TOKEN"' : '';
   const token = newAdminToken ? `\nAdmin token, shown only this once: ${newAdminToken}\n` : '';
+  const { receiver, inboxUrl } = services.notifier;
+  const notify = receiver ? `\n  Notify ${receiver.format}, with links to ${inboxUrl}/` : '';
   return `Agent Mail is running${auth ? ', and callers need tokens' : ''}.
 
   Inbox  ${url}/
-  MCP    ${url}/mcp
-  Data   ${location} (${name})
+  MCP    ${mcpUrl(url)}
+  Data   ${location} (${name})${notify}
 
 Connect Claude Code:
-  claude mcp add --transport http agent-mail ${url}/mcp${header}
+  ${connectCommand(url, auth)}
 ${token}`;
 }
 

@@ -1,5 +1,6 @@
 /** Turns the flags and variables of `serve` and `up` into a server's settings. */
 import { resolve } from 'node:path';
+import { NOTIFY_FORMATS, type NotifyFormat } from '@agent-mail/protocol';
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { CommandError } from '../exit-codes.ts';
@@ -14,13 +15,22 @@ export const ServeSettings = z.object({
   adminToken: z.string().optional(),
   rateLimit: z.number(),
   logLevel: z.string().optional(),
+  notify: z
+    .object({ url: z.string(), format: z.enum(NOTIFY_FORMATS).optional(), secret: z.string().optional() })
+    .optional(),
+  publicUrl: z.string().optional(),
 });
 export type ServeSettings = z.infer<typeof ServeSettings>;
 
-export interface ServeOptions extends Omit<ServeSettings, 'storage' | 'auth' | 'adminToken'> {
+export interface ServeOptions extends Omit<ServeSettings, 'storage' | 'auth' | 'adminToken' | 'notify'> {
   dataDir?: string;
   databaseUrl?: string;
   auth?: boolean;
+  /** False with `--no-notify`. */
+  notify?: boolean;
+  notifyUrl?: string;
+  notifyFormat?: NotifyFormat;
+  notifySecret?: string;
 }
 
 /** Read here because commander takes any value of a switch's variable, even `false`, for yes. */
@@ -42,6 +52,20 @@ function storageOf({ dataDir, databaseUrl }: ServeOptions, command: Command): Se
   return dataDir === undefined ? undefined : { dataDir: resolve(dataDir) };
 }
 
+function notifyOf(options: ServeOptions, command: Command, earlier?: ServeSettings['notify']): ServeSettings['notify'] {
+  const url = options.notify === false ? undefined : (options.notifyUrl ?? earlier?.url);
+  if (url !== undefined)
+    return { url, format: options.notifyFormat ?? earlier?.format, secret: options.notifySecret ?? earlier?.secret };
+  // A variable may be left over where only the address was taken out, but a flag is meant.
+  if (!['notifyUrl', 'notifyFormat', 'notifySecret'].some((name) => command.getOptionValueSource(name) === 'cli'))
+    return;
+  throw new CommandError(
+    options.notify === false
+      ? '--no-notify contradicts the other --notify flags. Give one or the other.'
+      : '--notify-format and --notify-secret need a receiver. Give its address with --notify-url.',
+  );
+}
+
 export const namesStorage = ({ dataDir, databaseUrl }: ServeOptions) => (dataDir ?? databaseUrl) !== undefined;
 
 /** What neither a flag nor a variable sets is taken from `earlier`, or else has its default. */
@@ -57,5 +81,7 @@ export function settingsOf(options: ServeOptions, command: Command, earlier?: Se
     adminToken: process.env.AGENT_MAIL_ADMIN_TOKEN ?? earlier?.adminToken,
     rateLimit: pick('rateLimit'),
     logLevel: options.logLevel ?? earlier?.logLevel,
+    notify: notifyOf(options, command, earlier?.notify),
+    publicUrl: options.publicUrl ?? earlier?.publicUrl,
   };
 }

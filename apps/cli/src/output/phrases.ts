@@ -1,7 +1,7 @@
-import { type Conflict, shorten } from '@agent-mail/protocol';
+import { type Conflict, isPaused, shorten, WHILE_PAUSED } from '@agent-mail/protocol';
 import { safeJson } from './safe-text.ts';
 
-export const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
+export { count } from '@agent-mail/protocol';
 
 /** Someone's text as a JSON string: on one line, and with no way to end its own quotation. */
 export const quoted = (text: string, length = 200) => safeJson(shorten(text, length));
@@ -40,7 +40,8 @@ export function describeConflicts(conflicts: Conflict[], most: number): string[]
       const pattern = path_pattern === path ? where : ` as ${quoted(path_pattern)}${where}`;
       if (waiting) return `${quoted(path)} is kept for ${holder}${pattern}, who does not hold it yet but asked first`;
       const why = reason ? `reason: ${quoted(reason)}` : 'no reason given';
-      return `${quoted(path)} is reserved by ${holder}${pattern} until ${utcTime(expires_ts)} (${fromNow(expires_ts)}); ${why}`;
+      const until = isPaused(expires_ts) ? WHILE_PAUSED : `until ${utcTime(expires_ts)} (${fromNow(expires_ts)})`;
+      return `${quoted(path)} is reserved by ${holder}${pattern} ${until}; ${why}`;
     });
   return pairs.length > most ? [...lines, `and ${pairs.length - most} more`] : lines;
 }

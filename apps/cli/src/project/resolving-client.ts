@@ -1,5 +1,5 @@
 import { type Client, clientOver } from '@agent-mail/client';
-import type { OperationName } from '@agent-mail/protocol';
+import { LIMITS, type OperationName } from '@agent-mail/protocol';
 import { LRUCache } from 'lru-cache';
 import { variable } from '../environment.ts';
 import { timings } from '../timings.ts';
@@ -15,7 +15,7 @@ import { localRoots, withRootRelativePaths } from './root-relative.ts';
 
 type Json = Record<string, unknown>;
 
-const CALLS_THAT_NAME_FILES = ['file_reservation_paths', 'create_task', 'update_task'];
+const CALLS_THAT_NAME_FILES = ['file_reservation_paths', 'create_task', 'create_tasks', 'update_task'];
 /** These are frequent, and nothing in them depends on where a checkout is, so they may go by a recent look at the disk. */
 const MAIL_CALLS: OperationName[] = [
   'send_message',
@@ -40,11 +40,23 @@ export function noteLocation({ checkout, key }: ProjectLocation): void {
   if (checkout) noteCheckouts([checkout.root], checkout.repository, key);
 }
 
+/** The entries of `create_tasks`, each of which may have paths of its own. */
+const entriesOf = ({ tasks }: Json): (Json | null)[] =>
+  Array.isArray(tasks) && tasks.length <= LIMITS.newTasks ? tasks : [];
+
+const pathsIn = (given: Json) => given.paths ?? entriesOf(given).flatMap((entry) => entry?.paths ?? []);
+
+const namesFiles = (part: Json | null): part is Json => Boolean(part?.paths ?? part?.files);
+
 /** `local` is where the code is, which a project that is named by a plain id does not say. */
 async function withResolvedPaths(given: Json, location: ProjectLocation, local: ProjectLocation, directory: string) {
-  if (!local.root || !(given.paths ?? given.files)) return given;
-  const roots = await localRoots(local);
-  return withLinks(await withRootRelativePaths(given, location, roots), given, { root: local.root, roots, directory });
+  const entries = entriesOf(given);
+  if (!local.root || ![given, ...entries].some(namesFiles)) return given;
+  const place = { root: local.root, roots: await localRoots(local), directory };
+  const resolve = async (part: Json) =>
+    withLinks(await withRootRelativePaths(part, location, place.roots), part, place);
+  if (entries.length === 0) return resolve(given);
+  return { ...given, tasks: await Promise.all(entries.map((entry) => (namesFiles(entry) ? resolve(entry) : entry))) };
 }
 
 /**
@@ -78,7 +90,7 @@ export function resolvingClient(client: Client, url: string, flag?: string): Cli
     const warnings = [
       checkout && result.project_created ? await newProjectNote(client, checkout) : undefined,
       name === 'register_agent' ? brokenWorktree && brokenWorktreeNotice(brokenWorktree) : undefined,
-      ...(CALLS_THAT_NAME_FILES.includes(name) ? misspellings(given.paths, local) : []),
+      ...(CALLS_THAT_NAME_FILES.includes(name) ? misspellings(pathsIn(given), local) : []),
     ].filter(Boolean);
     if (!kept) {
       if (checkout) record();

@@ -30,14 +30,17 @@ export function addHostCommands(program: Command): void {
     .addOption(new Option('--new-worktree', "for git's post-checkout hook").hideHelp())
     .action(async (options) => (await import('./setup.ts')).runSetup(options).catch(inWords));
 
-  actingCommand(program, 'doctor', 'check the server, token, project and hooks, and say how to fix each').action(
-    async (options) => (await import('../doctor/doctor.ts')).runDoctor(options).catch(inWords),
-  );
+  actingCommand(program, 'doctor', 'check the server, token, project and hooks, and say how to fix each')
+    .option('--notify', 'also have the server post a test notification')
+    .action(async (options) => (await import('../doctor/doctor.ts')).runDoctor(options).catch(inWords));
 
   program
     .command('mcp')
     .description('serve MCP over stdio, for the server at AGENT_MAIL_URL')
     .addOption(new Option('--tools <list>', 'which tools to list').choices(['worker', 'default', 'all']))
+    .addOption(
+      new Option('--results <form>', 'brief for models, or full (the default) for programs').choices(['brief', 'full']),
+    )
     .option(...PROJECT_FLAG)
     .action(async (options) => (await import('../commands/mcp.ts')).runMcp(options));
 

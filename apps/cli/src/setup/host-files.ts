@@ -58,7 +58,7 @@ class HostFiles {
     const { portable, dryRun } = this.#options;
     const path = pathOf(part, root);
     if (root !== this.#here) {
-      const hasPart = (folder: string) => inspect(pathOf(part, folder), part.add).isComplete;
+      const hasPart = (folder: string) => inspect(pathOf(part, folder), part.addNeeded ?? part.add).isComplete;
       const isThere = hasPart(root);
       if (!isThere && this.#worktrees.searchedAbove(name, root).some(hasPart)) return;
       const lacking = part === HOSTS[name].server ? 'tools' : 'hooks';

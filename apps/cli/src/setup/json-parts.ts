@@ -7,6 +7,8 @@ export interface ConfigPart {
   /** From the repository's root. The first that exists is used, or else the first. */
   files: [string, ...string[]];
   add(launcher: Launcher): Rewrite;
+  /** `add` without what only makes a working file better, by which one tells whether a file has this part. */
+  addNeeded?: ConfigPart['add'];
   remove: Rewrite;
   /** The file's text when it holds no settings. */
   whenEmpty: string;
@@ -31,32 +33,53 @@ export function editing(change: (document: JsonDocument, remark: (text: string) 
 }
 
 /** Two parts of one file. */
-export const together = (first: ConfigPart, second: ConfigPart): ConfigPart => ({
-  ...first,
-  add: (launcher) => (text, remark) => second.add(launcher)(first.add(launcher)(text, remark), remark),
-  remove: (text, remark) => second.remove(first.remove(text, remark), remark),
-});
+export function together(first: ConfigPart, second: ConfigPart): ConfigPart {
+  const withSecond =
+    (add: ConfigPart['add']): ConfigPart['add'] =>
+    (launcher) =>
+    (text, remark) =>
+      second.add(launcher)(add(launcher)(text, remark), remark);
+  return {
+    ...first,
+    add: withSecond(first.add),
+    addNeeded: withSecond(first.addNeeded ?? first.add),
+    remove: (text, remark) => second.remove(first.remove(text, remark), remark),
+  };
+}
 
 /** The words of an MCP entry's command, which is one list, or a program and its `args`. */
 export const commandWords = (entry: unknown) => [fieldsOf(entry).command, fieldsOf(entry).args ?? []].flat();
 
-/** A stdio server under `key`. In an entry that is there already, only the path to the program is renewed. */
+/** What follows the launcher in an MCP entry's command, given what does now. */
+export type McpArguments = (current?: unknown[]) => unknown[];
+
+/** Flags that a user has added stay, a choice of results among them. */
+export const withBriefResults: McpArguments = (current = ['mcp']) =>
+  current.some((word) => String(word).startsWith('--results'))
+    ? current
+    : current.toSpliced(1, 0, '--results', 'brief');
+
+export const unchanged: McpArguments = (current = ['mcp']) => current;
+
+/** A stdio server under `key`. In an entry that is there already, only the command is renewed. */
 export function mcpServer(files: ConfigPart['files'], key: string, entryFor: (words: string[]) => object): ConfigPart {
   const path = [key, SERVER_NAME];
+  const adding = (argumentsFor: McpArguments) => (launcher: Launcher) =>
+    editing((document, remark) => {
+      const entry = document.get(path);
+      if (entry === undefined) return document.set(path, entryFor([...launcher(), ...argumentsFor().map(String)]));
+      const current = launcherIn(commandWords(entry), 'mcp');
+      if (!current) return remark(FOREIGN_SERVER);
+      const words = [...launcher(current), ...argumentsFor(commandWords(entry).slice(current.length))];
+      if (Array.isArray(fieldsOf(entry).command)) return document.set([...path, 'command'], words);
+      document.set([...path, 'command'], words[0]);
+      document.set([...path, 'args'], words.slice(1));
+    });
   return {
     files,
     whenEmpty: NO_SETTINGS,
-    add: (launcher) =>
-      editing((document, remark) => {
-        const entry = document.get(path);
-        if (entry === undefined) return document.set(path, entryFor([...launcher(), 'mcp']));
-        const current = launcherIn(commandWords(entry), 'mcp');
-        if (!current) return remark(FOREIGN_SERVER);
-        const words = [...launcher(current), ...commandWords(entry).slice(current.length)];
-        if (Array.isArray(fieldsOf(entry).command)) return document.set([...path, 'command'], words);
-        document.set([...path, 'command'], words[0]);
-        document.set([...path, 'args'], words.slice(1));
-      }),
+    add: adding(withBriefResults),
+    addNeeded: adding(unchanged),
     remove: editing((document, remark) => {
       const entry = document.get(path);
       if (launcherIn(commandWords(entry), 'mcp')) document.remove(path);

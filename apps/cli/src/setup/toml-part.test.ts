@@ -21,6 +21,16 @@ test('tables and comments that follow ours survive its removal', () => {
   expect(remove(`${add('')}[mcp_servers.agent-mail.env]\nA = "1"\n${after}`)).toBe(after);
 });
 
+test.each(['\n', '\r\n'])('args that a formatter has spread over lines ending in %j are renewed', (eol) => {
+  const file = (...args) =>
+    ['[mcp_servers.agent-mail]', 'command = "agent-mail"', ...args, 'tool_timeout_sec = 120', ''].join(eol);
+  const renew = (text) => part.add(() => ['agent-mail'])(text, () => {});
+  expect(renew(file('args = [', '  "mcp",', "  '--tools', 'worker',", '] # ours'))).toBe(
+    file('args = ["mcp", "--results", "brief", "--tools", "worker"] # ours'),
+  );
+  expect(() => renew(file('args = [', '  "mcp", # why', ']'))).toThrow('no comment inside args');
+});
+
 test('a layout that cannot be edited safely is refused', () => {
   expect(() => add('mcp_servers = { db = { command = "db" } }\n')).toThrow('cannot edit');
   expect(() => remove(add('note = """\n[mcp_servers.agent-mail]\nkeep this\n[x]\n"""\n'))).toThrow('cannot edit');

@@ -3,11 +3,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse, TomlError } from 'smol-toml';
 import { CommandError } from '../exit-codes.ts';
 import { lineBreakOf } from './file-edit.ts';
-import { type ConfigPart, commandWords, FOREIGN_SERVER, SERVER_NAME } from './json-parts.ts';
+import {
+  type ConfigPart,
+  commandWords,
+  FOREIGN_SERVER,
+  type McpArguments,
+  SERVER_NAME,
+  unchanged,
+  withBriefResults,
+} from './json-parts.ts';
 import { launcherIn } from './launcher.ts';
 
 const OUR_HEADER = /^\s*\[\s*mcp_servers\s*\.\s*(["']?)agent-mail\1\s*[.\]]/;
-const UNEDITABLE_LAYOUT = `Its mcp_servers are laid out in a way that setup cannot edit. Use a [mcp_servers.NAME] table for each.`;
+const STRING = /"(?:[^"\\]|\\.)*"|'[^']*'/.source;
+/** Formatters spread a long list over several lines. One with a comment in it is not matched, since that would be lost. */
+const COMMAND_FIELD = new RegExp(`^([ \\t]*(command|args)\\s*=\\s*)(?:${STRING}|\\[(?:${STRING}|[\\s,])*\\])`, 'gm');
+const UNEDITABLE_LAYOUT = `Its mcp_servers are laid out in a way that setup cannot edit. Use a [mcp_servers.NAME] table for each, and no comment inside args.`;
 
 function read(text: string) {
   try {
@@ -30,15 +41,14 @@ function confirmed(before: string, after: string, words: unknown[] | undefined):
   throw new CommandError(UNEDITABLE_LAYOUT);
 }
 
-/** Applies `change` to each line of our table and its subtables. */
-function mapOurLines(text: string, change: (line: string) => string): string {
-  let ours = false;
-  const lines = text.split(/(?<=\n)/).map((line) => {
-    if (/^\s*\[/.test(line)) ours = OUR_HEADER.test(line);
-    return ours ? change(line) : line;
-  });
-  return lines.join('');
+/** Applies `change` to the text of our table, and to that of each of its subtables. */
+function mapOurTables(text: string, change: (table: string) => string): string {
+  const tables = text.split(/(?<=\n)(?=[ \t]*\[)/);
+  return tables.map((table) => (OUR_HEADER.test(table) ? change(table) : table)).join('');
 }
+
+const mapOurLines = (text: string, change: (line: string) => string) =>
+  mapOurTables(text, (table) => table.replace(/[^\n]*\n|[^\n]+/g, change));
 
 const tomlValue = (value: unknown) =>
   Array.isArray(value) ? `[${value.map((item) => JSON.stringify(item)).join(', ')}]` : JSON.stringify(value);
@@ -53,27 +63,32 @@ function appended(text: string, fields: object): string {
 }
 
 export function tomlMcpServer(files: ConfigPart['files'], settings: object): ConfigPart {
-  return {
-    files,
-    whenEmpty: '',
-    add: (launcher) => (file, remark) => {
+  const adding =
+    (argumentsFor: McpArguments): ConfigPart['add'] =>
+    (launcher) =>
+    (file, remark) => {
       const text = file ?? '';
       const { entry } = read(text);
       if (entry === undefined) {
-        const words = [...launcher(), 'mcp'];
+        const words = [...launcher(), ...argumentsFor()];
         return confirmed(text, appended(text, { ...commandFields(words), ...settings }), words);
       }
       const current = launcherIn(commandWords(entry), 'mcp');
       if (!current) remark(FOREIGN_SERVER);
-      const words = current && [...launcher(current), ...commandWords(entry).slice(current.length)];
+      const words = current && [...launcher(current), ...argumentsFor(commandWords(entry).slice(current.length))];
       if (!words || isDeepStrictEqual(words, commandWords(entry))) return text;
-      const renew = (line: string) =>
-        line.replace(
-          /^(\s*(command|args)\s*=\s*)(?:"(?:[^"\\]|\\.)*"|'[^']*'|[[\],]|[ \t](?![ \t]*#))+/,
+      const renew = (table: string) =>
+        table.replace(
+          COMMAND_FIELD,
           (_whole, start: string, key: 'command' | 'args') => start + tomlValue(commandFields(words)[key]),
         );
-      return confirmed(text, mapOurLines(text, renew), words);
-    },
+      return confirmed(text, mapOurTables(text, renew), words);
+    };
+  return {
+    files,
+    whenEmpty: '',
+    add: adding(withBriefResults),
+    addNeeded: adding(unchanged),
     remove(text, remark) {
       const { entry } = read(text ?? '');
       if (text === undefined || entry === undefined) return text;

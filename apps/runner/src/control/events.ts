@@ -1,5 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { RESULT_BUDGET } from '@agent-mail/mcp';
+import { HOST_CAP } from '@agent-mail/mcp';
 import { AgentMailError } from '@agent-mail/protocol';
 import { EventLog } from '../state/event-log.ts';
 import type { Runner } from './runner.ts';
@@ -17,10 +17,10 @@ interface Range {
 async function readPage(log: EventLog, after: number, limit: number, isWanted: (workerId: string) => boolean) {
   const page = { events: [] as object[], next_cursor: after, has_more: false };
   // Room is left for the page's own fields, so that no event is cut after the cursor is set.
-  let room = RESULT_BUDGET - 200;
+  let room = HOST_CAP.room - 200;
   for await (const event of log.read(after)) {
     if (isWanted(event.worker_id)) {
-      room -= JSON.stringify(event).length + 1;
+      room -= HOST_CAP.sizeOf(event) + 1;
       if (page.events.length === limit || (room < 0 && page.events.length > 0)) return { ...page, has_more: true };
       page.events.push(event);
     }

@@ -33,6 +33,7 @@ function speaker(name: string | null): string {
 }
 
 function answerText({ question_id, answer }: Question): string | undefined {
+  if (answer?.is_default) return answer.text;
   return answer && `${speaker(answer.from)} answered your question ${question_id}:\n\n${answer.text}`;
 }
 

@@ -99,14 +99,20 @@ export class QuestionWatch {
     this.#replace(question_id, answer && { ...question, answer });
     this.#worker.emit(
       answer
-        ? { type: 'answer', question_id, from: answer.from, text: shorten(answer.text, LIMITS.noteCharacters) }
+        ? {
+            type: 'answer',
+            question_id,
+            from: answer.from,
+            text: shorten(answer.text, LIMITS.noteCharacters),
+            is_default: answer.is_default,
+          }
         : { type: 'question_withdrawn', question_id },
     );
   }
 
   async #answerIn(closing: Message, questionId: number, inTurn: boolean): Promise<Answer | undefined> {
-    const { id, from, body_md } = closing;
-    if (from !== this.#worker.id) return { message_id: id, from, text: body_md };
+    const { id, from, body_md, is_default } = closing;
+    if (from !== this.#worker.id) return { message_id: id, from, text: body_md, is_default };
     const reply = readReply(this.#worker, questionId);
     if (reply?.answer !== body_md) return undefined;
     // Should the mail fail, the next prompt still carries the reply.

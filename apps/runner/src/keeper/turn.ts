@@ -38,7 +38,11 @@ export interface KeeperContext {
 
 function optionsFor({ record }: Worker, self: OwnCommand, env: NodeJS.ProcessEnv): TurnOptions {
   const { conversation, workspace, model, effort, launch, timeout_sec } = record;
-  const tools = { ...self, args: [...self.args, 'mcp', '--tools', 'worker'], variables: toolVariablesIn(env) };
+  const tools = {
+    ...self,
+    args: [...self.args, 'mcp', '--tools', 'worker', '--results', 'brief'],
+    variables: toolVariablesIn(env),
+  };
   return {
     conversation,
     workspace,

@@ -5,7 +5,7 @@ import type { WorkerState } from './record.ts';
 export type EventDetails =
   | { type: 'state'; state: WorkerState; error?: string; response?: string }
   | { type: 'question'; question_id: number; question: string; to: string[]; options?: string[] }
-  | { type: 'answer'; question_id: number; from: string | null; text: string }
+  | { type: 'answer'; question_id: number; from: string | null; text: string; is_default?: true }
   | { type: 'question_withdrawn'; question_id: number }
   | { type: 'message' | 'tool' | 'progress' | 'warning'; text: string };
 

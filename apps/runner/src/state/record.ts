@@ -34,6 +34,8 @@ export interface Answer {
   /** An agent or `human`; null for a caller of the runner that gave no name. */
   from: string | null;
   text: string;
+  /** Nobody answered in time, and `text` is the service's mail about that. */
+  is_default?: true;
 }
 
 /** A question that is open, or whose answer the worker has yet to be given. */

@@ -101,7 +101,7 @@ export class Worker {
    * inherits the descriptor takes it over without a gap, and any kind of death frees it.
    */
   tryLock(): number | undefined {
-    const descriptor = openSync(this.file('lock'), 'a');
+    const descriptor = openSync(this.file('lock'), 'a+');
     if (tryLock(descriptor)) return descriptor;
     closeSync(descriptor);
     return undefined;

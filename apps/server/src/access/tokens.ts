@@ -62,6 +62,8 @@ export const listTokens: ServerHandler<'list_tokens'> = async ({ after_id = 0, l
   return toPage(rows, limit);
 };
 
+export const readScope: ServerHandler<'read_scope'> = async (_input, { caller }) => ({ scope: caller.scope ?? 'read' });
+
 export const revokeToken: ServerHandler<'revoke_token'> = async ({ id }, { db }) => {
   const [token] = await db.query(
     deleteFrom(tokens)

@@ -9,11 +9,7 @@ import { type AgentRow, agents } from './tables.ts';
 
 const SUGGESTIONS = 3;
 
-export async function unknownAgentsError(
-  session: Session,
-  projectId: number,
-  unknown: string[],
-): Promise<AgentMailError> {
+export async function nearestAgentNames(session: Session, projectId: number, names: string[]): Promise<string[]> {
   const known = await session.query(select({ name: agents.name }).from(agents).where(eq(agents.project_id, projectId)));
   const nearestTo = (name: string) =>
     known
@@ -21,8 +17,16 @@ export async function unknownAgentsError(
       .sort((a, b) => a.edits - b.edits)
       .slice(0, SUGGESTIONS)
       .map((agent) => agent.name);
+  return [...new Set(names.flatMap(nearestTo))];
+}
+
+export async function unknownAgentsError(
+  session: Session,
+  projectId: number,
+  unknown: string[],
+): Promise<AgentMailError> {
   const shown = unknown.slice(0, 5);
-  const nearest = [...new Set(shown.flatMap(nearestTo))];
+  const nearest = await nearestAgentNames(session, projectId, shown);
   return new AgentMailError(
     'agent_not_found',
     `Agent not found: ${shown.map(quote).join(', ')}. The nearest names are ${nearest.join(', ')}. Correct the name, or have it call register_agent first.`,

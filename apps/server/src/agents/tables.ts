@@ -23,6 +23,8 @@ export const agents = schema.table(
     supervisor: text(),
     state: text().$type<AgentState>().notNull().default('idle'),
     reason: text(),
+    /** The last that it reported, while its state is `failed`. */
+    error: text(),
     stage: text(),
     turn_count: bigId(),
     unread_count: integer().notNull().default(0),
@@ -38,7 +40,10 @@ export const agents = schema.table(
     unique('agents_names_differ_without_case').on(table.project_id, table.name_key),
     unique('agents_names_are_keys').on(table.project_id, table.name),
     check('agents_counts_are_ordered', sql`0 <= undelivered_count and undelivered_count <= unread_count`),
-    check('agents_have_reason_when_stopped', sql`(state in ('blocked', 'hil')) = (reason is not null)`),
+    check(
+      'agents_have_reason_when_stopped',
+      sql`state = 'failed' or ((state in ('blocked', 'hil')) = (reason is not null) and error is null)`,
+    ),
     index('agents_that_may_go_stale').on(table.last_active_ts).where(sql`not stale_announced and ${CAN_GO_STALE}`),
   ],
 );

@@ -139,9 +139,15 @@ export async function selectFollowedCommits(session: Session, projectId: number)
   return [...new Map(rows.map((row) => [row.key, row])).values()];
 }
 
-/** Adds `commit`, `branch` and `merged` to the completed tasks that have handed a commit over. */
-export async function withCommits(session: Session, projectId: number, tasks: Task[]): Promise<Task[]> {
-  const keys = tasks.filter(({ status }) => status === 'completed').map(({ id }) => keyOfTask(id));
+/** Adds `commit`, `branch` and `merged` to the tasks, completed or in review, that have handed a commit over. */
+export async function withCommits<One extends Pick<Task, 'id' | 'status' | 'commit' | 'branch' | 'merged'>>(
+  session: Session,
+  projectId: number,
+  tasks: One[],
+): Promise<One[]> {
+  const keys = tasks
+    .filter(({ status }) => status === 'completed' || status === 'in_review')
+    .map(({ id }) => keyOfTask(id));
   if (keys.length === 0) return tasks;
   const { task_id, commit, branch, checked_base, merged_as, partial } = handedCommits;
   const rows = await session.query(

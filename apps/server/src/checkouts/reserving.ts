@@ -1,5 +1,6 @@
 /** Granting and checking files, with what checkouts add: where the agent works, and which work it lacks there. */
 import { type FilePath, setOfFiles, setOfPatterns } from '@agent-mail/paths';
+import { mapGivingWay } from '../give-way.ts';
 import type { Handler } from '../projects/call.ts';
 import { filesIn, namesOf } from '../projects/place.ts';
 import { heldTexts, patternOf } from '../reservations/conflicts.ts';
@@ -16,7 +17,7 @@ export interface NotesWorkplaces {
 export const reserveAndAdvise: Handler<'file_reservation_paths', NotesWorkplaces> = async (input, call) => {
   await call.workplaces.note(call, input.agent_name, input.project_key);
   const grant = await reservePaths(input, call);
-  const paths = setOfPatterns(grant.granted.flatMap(heldTexts).map(patternOf));
+  const paths = setOfPatterns(await mapGivingWay(grant.granted.flatMap(heldTexts), (text) => patternOf(text)));
   return { ...grant, ...(await findUnmerged(call, { agentName: input.agent_name, paths })) };
 };
 

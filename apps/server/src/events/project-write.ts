@@ -20,6 +20,9 @@ interface LogEnd {
   now: Instant;
 }
 
+/** A project at one time: in a write, or in a read that takes no lock. */
+export type ProjectRead = Pick<ProjectWrite, 'projectId' | 'now' | 'query'>;
+
 type FollowUp = (tx: ProjectWrite) => Promise<void>;
 
 // The subquery puts the reading of the clock after the wait for the lock.

@@ -24,10 +24,19 @@ export class Writer {
   readonly #feed: EventFeed;
   readonly #longestLine: number;
   readonly #longestWaitMs: number;
+  readonly #atEnd?: (tx: ProjectWrite) => void;
   readonly #lastRetries = new Map<number, Promise<void>>();
   readonly #lines = new Map<number, Line>();
 
-  constructor(db: Database, feed: EventFeed, longestLine: number, longestWaitMs: number) {
+  /** `atEnd` sees every write with all its events, and may queue statements for its commit. */
+  constructor(
+    db: Database,
+    feed: EventFeed,
+    longestLine: number,
+    longestWaitMs: number,
+    atEnd?: (tx: ProjectWrite) => void,
+  ) {
+    this.#atEnd = atEnd;
     this.#db = db;
     this.#feed = feed;
     this.#longestLine = longestLine;
@@ -73,6 +82,7 @@ export class Writer {
         throw error;
       });
       await tx.finish();
+      this.#atEnd?.(tx);
       return { result, events: tx.events };
     });
     if (events.length > 0) this.#feed.publish(projectId, events);

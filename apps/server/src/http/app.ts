@@ -14,6 +14,7 @@ import { addGate } from './gate.ts';
 import { registerInboxRoutes } from './inbox-routes.ts';
 import { acceptOnlyJson } from './json-body.ts';
 import { registerMcpRoutes } from './mcp-routes.ts';
+import { registerOpenApiRoute } from './openapi/document.ts';
 import { noSuchRoute, sendProblem, sendRawProblem } from './problems.ts';
 import { registerRestRoutes } from './rest-routes.ts';
 
@@ -55,6 +56,7 @@ export async function buildApp(
   registerRestRoutes(app, dispatcher);
   registerEventStream(app, services, settings.streamPatienceMs ?? 15_000);
   registerBackupRoutes(app, services);
+  registerOpenApiRoute(app);
   registerInboxRoutes(app);
   registerMcpRoutes(app, {
     version,

@@ -18,7 +18,7 @@ import type { Services } from '../services.ts';
 import { inputOf } from './request-input.ts';
 import { routeOf } from './rest-routes.ts';
 
-const StreamInput = operations.read_events.input.pick({ project_key: true, after: true });
+export const StreamInput = operations.read_events.input.pick({ project_key: true, after: true });
 const DECLARED = new Map(argumentsOf({ input: StreamInput }).map((argument) => [argument.name, argument]));
 
 /** Resolves when the kernel has taken the last frame, or the socket has closed. */

@@ -32,16 +32,16 @@ export function registerMcpRoutes(app: FastifyInstance, { version, clientFor }: 
     });
 
     for (const url of MCP_PATHS) {
-      scope.route<{ Querystring: { tools?: string | string[] } }>({
+      scope.route<{ Querystring: Partial<Record<'tools' | 'results', string | string[]>> }>({
         method: ['GET', 'POST', 'DELETE'],
         url,
         async handler(request, reply) {
           const { method, headers, body, query } = request;
-          const tools = query.tools?.toString();
+          const [tools, results] = [query.tools?.toString(), query.results?.toString()];
           const abort = abortOnDisconnect(reply);
           return send(
             reply,
-            await endpoint.answer({ method, headers, body, tools, client: clientFor(request), abort }),
+            await endpoint.answer({ method, headers, body, tools, results, client: clientFor(request), abort }),
           );
         },
       });

@@ -2,7 +2,6 @@ import { argumentsOf, fillPath, operationEntries } from '@agent-mail/protocol';
 import type { FastifyInstance } from 'fastify';
 import type { Dispatcher } from '../dispatcher.ts';
 import { abortOnDisconnect } from './disconnect.ts';
-import { openApiDocument } from './openapi.ts';
 import { inputOf, optionsOf } from './request-input.ts';
 
 export const routeOf = (path: string) => fillPath(path, (argument) => `:${argument}`);
@@ -16,13 +15,10 @@ export function registerRestRoutes(app: FastifyInstance, dispatcher: Dispatcher)
       config: { public: operation.access === 'public' },
       handler(request, reply) {
         const input = inputOf(request, declared);
-        const mayTakeLong = input.wait_seconds || name === 'search_messages';
+        const mayTakeLong = input.wait_seconds || operation.long;
         const signal = mayTakeLong ? abortOnDisconnect(reply).signal : undefined;
         return dispatcher.dispatch(request, name, input, { signal, ...optionsOf(request) });
       },
     });
   }
-
-  let document: object | undefined;
-  app.get('/v1/openapi.json', async () => (document ??= openApiDocument()));
 }

@@ -1,6 +1,8 @@
 import {
+  HUMAN,
   Importance,
   type InboxMessage,
+  LIMITS,
   nameKey,
   type Output,
   type Page,
@@ -15,8 +17,9 @@ import { andIf, equalsAsRange, PLANNED_APART } from '../db/sql.ts';
 import type { Handler } from '../projects/call.ts';
 import { selectMessagePage } from './messages.ts';
 import { deliveries, messages } from './tables.ts';
+import { explainThreadId } from './thread-ids.ts';
 
-type Filter = Partial<ValidInput<'fetch_inbox'>> & { limit: number };
+type Filter = Partial<ValidInput<'fetch_inbox'>> & { limit: number; unacknowledged_only?: boolean };
 
 /** Walks the narrowest index that the filter allows, and looks up the other table row by row. */
 function walkFor(agent: AgentRow, { thread_id, topic, new_only }: Filter): { tables: SQL; group: string; id: string } {
@@ -48,6 +51,7 @@ function selectInbox(
       from ${walk.tables}
         ${andIf(filter.urgent_only, sql`d.priority >= 2`)}
         ${andIf(filter.unread_only, sql`d.read_ts is null`)}
+        ${andIf(filter.unacknowledged_only, sql`d.ack_required and d.ack_ts is null`)}
         ${andIf(filter.new_only, sql`d.delivered_ts is null`)}
         ${andIf(filter.thread_id, equalsAsRange(sql`m.thread_id`, filter.thread_id ?? ''))}
         ${andIf(filter.topic, equalsAsRange(sql`m.topic`, filter.topic ?? ''))}
@@ -60,6 +64,13 @@ function selectInbox(
     limit: filter.limit,
     newestFirst,
   });
+}
+
+/** The headers of the person's newest unread mail, as many as the inbox counts. */
+export async function selectUnreadOfHuman(session: Session, projectId: number): Promise<InboxMessage[]> {
+  const human = await requireAgent(session, projectId, HUMAN);
+  return (await selectInbox(session, human, { unread_only: true, include_bodies: false, limit: LIMITS.page }, true))
+    .items;
 }
 
 export const fetchInbox: Handler<'fetch_inbox'> = async (input, call) => {
@@ -83,7 +94,16 @@ export const fetchInbox: Handler<'fetch_inbox'> = async (input, call) => {
       .items;
     if (unread) result.newest_unread = unread;
   }
+  if (input.thread_id !== undefined && page.items.length === 0) {
+    const { warnings } = await explainThreadId(call.db, call.project.id, input.thread_id);
+    if (warnings) result.warnings = warnings;
+  }
   return result;
+};
+
+export const listAcksPending: Handler<'list_acks_pending'> = async (input, { db, project }) => {
+  const agent = await requireAgent(db, project.id, input.agent_name);
+  return selectInbox(db, agent, { ...input, unacknowledged_only: true, include_bodies: false }, true);
 };
 
 export const readMailNotice: Handler<'read_mail_notice'> = async (input, { db, project }) => {

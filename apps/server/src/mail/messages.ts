@@ -1,4 +1,4 @@
-import { AgentMailError, type Message, type MessageHeader, type Page } from '@agent-mail/protocol';
+import { AgentMailError, type Message, type MessageHeader, type Page, SYSTEM } from '@agent-mail/protocol';
 import { and, eq, getTableColumns, type SQL, sql } from 'drizzle-orm';
 import { select } from '../db/query.ts';
 import type { Session } from '../db/session.ts';
@@ -28,8 +28,12 @@ const HEADER_COLUMNS = sql.raw(
 
 type Stored<Shape extends MessageHeader> = Omit<Shape, 'options'> & { options: string[] | null };
 
+/** The server answers a question only with its default. */
+export const isDefaultAnswer = ({ kind, from }: Pick<Message, 'kind' | 'from'>) => kind === 'answer' && from === SYSTEM;
+
 /** Only questions show `options`. */
 export function present<Shape extends MessageHeader>({ options, ...message }: Stored<Shape>): Shape {
+  if (isDefaultAnswer(message)) return { ...message, is_default: true } as unknown as Shape;
   return (options ? { ...message, options } : message) as unknown as Shape;
 }
 

@@ -1,6 +1,6 @@
 /** Turns drafts into messages, and stores them. Every message comes this way, whoever wrote it. */
 
-import { type Importance, type Instant, type Message, type MessageKind, shorten } from '@agent-mail/protocol';
+import { type Importance, type Instant, type Message, type MessageKind, subjectFrom } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { prepare } from '../db/query.ts';
 import type { Session } from '../db/session.ts';
@@ -26,8 +26,6 @@ export interface Draft extends Quoted {
   options?: string[];
 }
 
-const DERIVED_SUBJECT_LENGTH = 200;
-
 const takeIds = prepare<{ id: number }>(sql`
   select nextval('agent_mail.messages_id_seq') as id from generate_series(1, ${sql.placeholder('count')}::int)`);
 
@@ -37,7 +35,6 @@ export async function nextMessageIds(session: Session, count: number): Promise<n
 }
 
 function messageOf(draft: Draft, id: number, created_ts: Instant): Message {
-  const firstLine = () => shorten(/\S.*/.exec(draft.body_md)?.[0].trim() ?? '', DERIVED_SUBJECT_LENGTH);
   const message: Message = {
     id,
     thread_id: draft.thread_id ?? `msg-${id}`,
@@ -46,7 +43,7 @@ function messageOf(draft: Draft, id: number, created_ts: Instant): Message {
     from: draft.from,
     to: namesOf(draft.to),
     cc: namesOf(draft.cc ?? []),
-    subject: draft.subject?.trim() ? draft.subject : firstLine(),
+    subject: draft.subject?.trim() ? draft.subject : subjectFrom(draft.body_md),
     body_md: draft.body_md,
     importance: draft.importance,
     ack_required: draft.ack_required ?? false,

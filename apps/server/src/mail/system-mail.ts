@@ -8,7 +8,7 @@ export interface SystemMail {
   to: string[];
   subject: string;
   body: string | Paragraph[];
-  /** The task whose result or error the body quotes. */
+  /** The task whose result, error or note the body quotes. */
   quoted_task_id?: number;
   /** The agent that it reports on behalf of, so that a reply reaches it. */
   from?: string;

@@ -36,7 +36,7 @@ export const messages = schema.table(
     created_ts: instant().notNull(),
     /** The texts that an agent reported elsewhere and that this message repeats, so that redaction finds their sources. */
     quoted_texts: text().array(),
-    /** The task whose result or error those texts are. */
+    /** The task whose result, error or note those texts are. */
     quoted_task_id: integer(),
     /** What search looks at; see `search/words.ts`. */
     words: byteText().notNull(),
@@ -128,6 +128,10 @@ export const questions = schema.table(
     hil: boolean().notNull(),
     status: text().$type<QuestionState['status']>().notNull(),
     answer_message_id: bigId(),
+    /** These three are set together, on a question that has a timeout. */
+    timeout_seconds: integer(),
+    default_answer: text(),
+    expires_ts: instant(),
   },
   (table) => [
     foreignKey({ name: 'questions_are_messages', columns: [table.message_id], foreignColumns: [messages.id] }).onDelete(
@@ -135,6 +139,7 @@ export const questions = schema.table(
     ),
     namesAgent('questions_have_asker', table.project_id, table.asker),
     index('questions_open').on(table.project_id, table.message_id).where(sql`status = 'open'`),
+    index('questions_that_expire').on(table.expires_ts).where(sql`status = 'open' and expires_ts is not null`),
     uniqueIndex('questions_one_open_hil_each').on(table.project_id, table.asker).where(sql`status = 'open' and hil`),
   ],
 );

@@ -1,4 +1,4 @@
-import type { Message, MessageWithReceipts, Page, Thread } from '@agent-mail/protocol';
+import { LIMITS, type Message, type MessageWithReceipts, type Page, type Thread } from '@agent-mail/protocol';
 import { and, desc, eq, getTableColumns, lt, sql } from 'drizzle-orm';
 import { select } from '../db/query.ts';
 import { type Session, toPage } from '../db/session.ts';
@@ -8,6 +8,7 @@ import { requireMessage, selectMessagePage } from './messages.ts';
 import { selectQuestionStates } from './questions.ts';
 import { selectReceipts } from './receipts.ts';
 import { messages, threads } from './tables.ts';
+import { explainThreadId } from './thread-ids.ts';
 
 const { project_id: _project, ...THREAD_COLUMNS } = getTableColumns(threads);
 
@@ -39,6 +40,11 @@ interface ThreadRange {
   before_id?: number;
 }
 
+/** What follows `from`, with the messages as `m`. */
+const inThread = (projectId: number, { thread_id, after_id, before_id }: Omit<ThreadRange, 'limit'>) => sql`
+  ${messages} m where m.project_id = ${projectId} and ${equalsAsRange(sql`m.thread_id`, thread_id)}
+    ${andIf(after_id, sql`m.id > ${after_id}`)} ${andIf(before_id, sql`m.id < ${before_id}`)}`;
+
 /** Oldest first. With `before_id` alone the page is the one that ends there, so that paging back skips nothing. */
 export async function selectThreadPage(
   session: Session,
@@ -47,9 +53,7 @@ export async function selectThreadPage(
 ): Promise<Page<Message>> {
   const backwards = range.before_id !== undefined && range.after_id === undefined;
   const page = await selectMessagePage<Message>(session, {
-    source: sql`
-      from ${messages} m where m.project_id = ${projectId} and ${equalsAsRange(sql`m.thread_id`, range.thread_id)}
-        ${andIf(range.after_id, sql`m.id > ${range.after_id}`)} ${andIf(range.before_id, sql`m.id < ${range.before_id}`)}`,
+    source: sql`from ${inThread(projectId, range)}`,
     orderBy: ['m.thread_id', 'm.id'],
     newestFirst: backwards,
     limit: range.limit,
@@ -74,7 +78,17 @@ async function withReceipts(session: Session, list: Message[]): Promise<MessageW
 
 export const readThread: Handler<'read_thread'> = async (input, { db, project }) => {
   const page = await selectThreadPage(db, project.id, input);
+  if (page.items.length === 0) return { ...page, ...(await explainThreadId(db, project.id, input.thread_id)) };
   return input.include_receipts ? { ...page, items: await withReceipts(db, page.items) } : page;
+};
+
+export const countThreadMessages: Handler<'count_thread_messages'> = async (input, { db, project }) => {
+  const most = LIMITS.countedMessages;
+  const [row] = await db.query<{ found: number }>(sql`
+    select count(*)::int as found from (
+      select from ${inThread(project.id, input)} order by m.thread_id, m.id limit ${most + 1}) counted`);
+  const found = row?.found ?? 0;
+  return { count: Math.min(found, most), has_more: found > most };
 };
 
 export const readMessage: Handler<'read_message'> = async (input, { db, project }) => {

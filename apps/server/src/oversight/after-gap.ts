@@ -1,16 +1,17 @@
-/** No agent can show a sign of life while the server is asleep or down, so that time does not count against it. */
+/** While the server is asleep or down no agent can show a sign of life and nobody can answer, so that time does not count. */
 
 import { sql } from 'drizzle-orm';
 import { agents, CAN_GO_STALE } from '../agents/tables.ts';
 import type { Statement } from '../db/engine.ts';
 import { toStatement } from '../db/query.ts';
 import { projectLogs } from '../events/tables.ts';
+import { questions } from '../mail/tables.ts';
 import { reservations } from '../reservations/tables.ts';
 import { tasks } from '../tasks/tables.ts';
 
 /**
- * Moves running leases, their files and staleness forward by the gap. It takes no project's lock, since the embedded
- * engine runs nothing beside it.
+ * Moves running leases, their files, questions' timeouts and staleness forward by the gap. It takes no project's lock,
+ * since the embedded engine runs nothing beside it.
  *
  * - With no recorded start, as in a folder of the first release, the gap starts at the last stored sign of life.
  * - It never starts before the last event of any project, so a lease stays ended if its files were given to another
@@ -35,6 +36,10 @@ export function moveTimesPastGap(start: string | null): Statement {
     ), files as (
       update ${reservations} r set expires_ts = leases.lease_expires_ts from leases
       where (r.project_id, r.agent_name, r.task_id) = (leases.project_id, leases.owner, leases.id) and released_ts is null
+    ), timeouts as (
+      update ${questions} q set expires_ts = expires_ts + (now() - greatest(gap.start, clock)) from gap, ${projectLogs} log
+      where log.project_id = q.project_id and status = 'open' and expires_ts > greatest(gap.start, clock)
+        and greatest(gap.start, clock) < now()
     )
     update ${agents} set last_active_ts = least(last_active_ts + (now() - gap.start), now()) from gap
     where not stale_announced and ${CAN_GO_STALE} and greatest(last_active_ts, gap.start) < now()`);

@@ -1,17 +1,16 @@
 import { type Attention, addSeconds, type Instant, shorten } from '@agent-mail/protocol';
-import { and, eq, sql } from 'drizzle-orm';
+import { sql } from 'drizzle-orm';
 import type { AgentWithLiveness } from '../agents/read.ts';
 import { type AgentRow, agents } from '../agents/tables.ts';
 import { countedConflict, selectConflicts } from '../checkouts/merge-conflicts.ts';
 import { loadUsage } from '../checkouts/workplaces.ts';
-import { select } from '../db/query.ts';
 import type { Session } from '../db/session.ts';
 import { equalsAsRange, PLANNED_APART, texts } from '../db/sql.ts';
 import { selectOpenQuestions } from '../mail/questions.ts';
 import { deliveries, messages } from '../mail/tables.ts';
 import type { Call } from '../projects/call.ts';
 import { reservations } from '../reservations/tables.ts';
-import { titleOf } from '../tasks/queries.ts';
+import { attentionOfTasks } from '../tasks/attention.ts';
 import { tasks } from '../tasks/tables.ts';
 import { attentionOfQueue } from './deadlocks.ts';
 
@@ -33,6 +32,7 @@ export async function thoseWithWork(session: Session, projectId: number, some: A
 
 async function ofAgents({ db, project, staleSeconds }: Call, roster: AgentWithLiveness[]): Promise<Attention[]> {
   const blocked = roster.filter(({ state }) => state === 'blocked');
+  const failed = roster.filter(({ state }) => state === 'failed');
   const stale = await thoseWithWork(
     db,
     project.id,
@@ -43,6 +43,12 @@ async function ofAgents({ db, project, staleSeconds }: Call, roster: AgentWithLi
       kind: 'blocked' as const,
       agent_name: name,
       detail: reason ?? '',
+      since_ts: state_ts,
+    })),
+    ...failed.map(({ name, reason, error, state_ts }) => ({
+      kind: 'agent_failed' as const,
+      agent_name: name,
+      detail: [...new Set([reason, error])].filter(Boolean).join('\n') || 'No reason is recorded',
       since_ts: state_ts,
     })),
     ...stale.map(({ name, stage, last_active_ts }) => ({
@@ -56,7 +62,7 @@ async function ofAgents({ db, project, staleSeconds }: Call, roster: AgentWithLi
 
 async function ofQuestions({ db, project }: Call): Promise<Attention[]> {
   const open = await selectOpenQuestions(db, project.id, { bodyLength: DETAIL_LENGTH });
-  return open.map(({ id, hil, from, to, body_md, options, thread_id, created_ts }) => ({
+  return open.map(({ id, hil, from, to, body_md, options, thread_id, created_ts, expires_ts, default_answer }) => ({
     kind: hil ? 'hil' : 'question',
     agent_name: from,
     detail: body_md,
@@ -65,6 +71,7 @@ async function ofQuestions({ db, project }: Call): Promise<Attention[]> {
     thread_id,
     to,
     options,
+    ...(expires_ts && { expires_ts, default_answer }),
   }));
 }
 
@@ -93,24 +100,6 @@ async function ofOverdueAcks({ db, project }: Call): Promise<Attention[]> {
   }));
 }
 
-async function ofFailedTasks({ db, project }: Call): Promise<Attention[]> {
-  const { id, subject, owner, creator, updated_ts } = tasks;
-  const failed = await db.query(
-    select({ id, subject, owner, creator, updated_ts, error: sql<string | null>`left(error, ${DETAIL_LENGTH})` })
-      .from(tasks)
-      .where(and(eq(tasks.project_id, project.id), eq(tasks.status, 'failed')))
-      .orderBy(id)
-      .limit(500),
-  );
-  return failed.map((task) => ({
-    kind: 'task_failed',
-    agent_name: task.owner ?? task.creator,
-    detail: `${titleOf(task)} failed${task.error ? `: ${task.error}` : ''}`,
-    since_ts: task.updated_ts,
-    task_id: task.id,
-  }));
-}
-
 async function ofMergeConflicts({ db, project }: Call): Promise<Attention[]> {
   const rows = await selectConflicts(db, project.id);
   if (rows.length === 0) return [];
@@ -133,7 +122,7 @@ export async function listAttention(call: Call, roster: AgentWithLiveness[]): Pr
     ofAgents(call, roster),
     ofQuestions(call),
     ofOverdueAcks(call),
-    ofFailedTasks(call),
+    attentionOfTasks(call, DETAIL_LENGTH),
     ofMergeConflicts(call),
     attentionOfQueue(call),
   ]);

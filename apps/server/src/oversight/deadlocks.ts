@@ -1,6 +1,14 @@
 /** Tells of the waits that will not end by themselves. Nothing is revoked: the agents or a person decide. */
 
-import { type Attention, addSeconds, earlierOf, type Instant, LIMITS, laterOf } from '@agent-mail/protocol';
+import {
+  type Attention,
+  addSeconds,
+  DEADLOCK_START,
+  earlierOf,
+  type Instant,
+  LIMITS,
+  laterOf,
+} from '@agent-mail/protocol';
 import { and, eq, lte } from 'drizzle-orm';
 import { findAgents } from '../agents/queries.ts';
 import { update } from '../db/query.ts';
@@ -38,12 +46,13 @@ async function tellOf(tx: ProjectWrite, knot: WaitLink[]): Promise<void> {
       .set({ deadlock_told_ts: tx.now })
       .where(and(eq(requests.project_id, tx.projectId), isAnyOf(requests.id, ids))),
   );
+  tx.emit('request.deadlocked', names[0] ?? null, { agents: names });
   const lineOf = (link: WaitLink) =>
     `${link.waiter} waits for ${describeRequest(link.request, code)} (request ${link.request.id}): ${link.holder} can ${wayOut(link, code).advice}`;
   await sendSystemMail(tx, [
     {
       to: [...names, ...supervisors],
-      subject: `Deadlock: ${names.length === 1 ? 'commands of ' : ''}${names.join(', ')} wait for each other`,
+      subject: `${DEADLOCK_START}${names.length === 1 ? 'commands of ' : ''}${names.join(', ')} wait for each other`,
       body: [
         'These requests have blocked each other for over a minute:',
         bullets([...new Set(knot.map(lineOf))]),

@@ -1,5 +1,5 @@
 import { LIMITS, type UnmergedTask } from '@agent-mail/protocol';
-import { and, count, desc, eq, gt, isNotNull, not, or } from 'drizzle-orm';
+import { and, desc, eq, gt, isNotNull, not, or } from 'drizzle-orm';
 import { presentAgent, selectUnretiredAgents } from '../agents/read.ts';
 import { OF_UNMERGED_TASK } from '../checkouts/handed-commits.ts';
 import { handedCommits } from '../checkouts/tables.ts';
@@ -7,6 +7,7 @@ import { A_WEEK_AGO } from '../checkouts/workplaces.ts';
 import { select } from '../db/query.ts';
 import { latestCursor } from '../events/queries.ts';
 import type { Call, Handler } from '../projects/call.ts';
+import { countTasks } from '../tasks/counts.ts';
 import { settleLeasesIfDue } from '../tasks/leases.ts';
 import { tasks } from '../tasks/tables.ts';
 import { listAttention } from './attention.ts';
@@ -22,6 +23,7 @@ async function selectUnmergedTasks({ db, project }: Call): Promise<UnmergedTask[
         and(
           eq(project_id, project.id),
           OF_UNMERGED_TASK,
+          eq(tasks.status, 'completed'),
           isNotNull(checked_base),
           or(not(abandoned), gt(handed_ts, A_WEEK_AGO)),
         ),
@@ -37,18 +39,11 @@ export const projectStatus: Handler<'project_status'> = async (_input, call) => 
   await settleLeasesIfDue(call);
   // Read first, so that following events from it repeats a change rather than misses one.
   const cursor = await latestCursor(db, project.id);
-  const [roster, unmerged_tasks, counts] = await Promise.all([
+  const [roster, unmerged_tasks, task_counts] = await Promise.all([
     selectUnretiredAgents(call),
     selectUnmergedTasks(call),
-    db.query(
-      select({ status: tasks.status, count: count() })
-        .from(tasks)
-        .where(eq(tasks.project_id, project.id))
-        .groupBy(tasks.status),
-    ),
+    countTasks(db, project.id),
   ]);
-  const task_counts = { pending: 0, in_progress: 0, completed: 0, failed: 0, cancelled: 0 };
-  for (const row of counts) task_counts[row.status] = row.count;
   return {
     agents: roster.map(presentAgent),
     task_counts,

@@ -1,14 +1,16 @@
 import { AgentMailError, HUMAN, type Message, quote } from '@agent-mail/protocol';
 import { requireAgent, requireWorkingAgent } from '../agents/queries.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
+import { MoreToDo } from '../events/steps.ts';
 import { loadAndResolveAddresses } from '../mail/addressing.ts';
 import { requireMessage } from '../mail/messages.ts';
 import { postMessage } from '../mail/post.ts';
-import { closeQuestion, findQuestion, postQuestion } from '../mail/questions.ts';
+import { closeQuestion, findQuestion, postQuestion, timeoutIn } from '../mail/questions.ts';
 import { acknowledgeIfReceived } from '../mail/receipts.ts';
 import { replySubject } from '../mail/reply.ts';
 import type { QuestionRow } from '../mail/tables.ts';
 import type { Handler } from '../projects/call.ts';
+import { giveDefault, hasRunOut } from './default-answers.ts';
 import { resumeFromHil } from './status.ts';
 
 export const askQuestion: Handler<'ask_question'> = (input, call) =>
@@ -19,9 +21,17 @@ export const askQuestion: Handler<'ask_question'> = (input, call) =>
     if (to.length === 0)
       throw new AgentMailError('invalid_input', 'The project has no other agent to ask. Ask "human" instead.');
     const draft = { from, to, body_md: input.question, options: input.options, thread_id: input.thread_id };
-    const message = await postQuestion(tx, draft, false);
+    const message = await postQuestion(tx, draft, { hil: false, timeout: timeoutIn(input) });
     return { ...message, question_id: message.id, warnings };
   });
+
+function tooLateError({ message_id, asker, default_answer, answer_message_id }: QuestionRow): AgentMailError {
+  return new AgentMailError(
+    'already_answered',
+    `Time ran out on question ${message_id}, and ${asker} was given its default answer: ${quote(default_answer ?? '')}. Your answer was not sent. Send it with reply_message if it still matters.`,
+    { answer_message_id, defaulted: true },
+  );
+}
 
 /** The answer that stands, if it is the one being given again. */
 async function repeatedAnswer(
@@ -57,6 +67,12 @@ export const answerQuestion: Handler<'answer_question'> = (input, call) =>
         `Question ${asked.id} was put to ${asked.to.slice(0, 10).join(', ')}, not to ${name}. Use reply_message to comment.`,
       );
     }
+    if (hasRunOut(question, tx.now)) {
+      // The default must commit, which it would not along with the refusal.
+      await giveDefault(tx, question);
+      throw new MoreToDo();
+    }
+    if (question.status === 'defaulted') throw tooLateError(question);
     if (question.status !== 'open') return repeatedAnswer(tx, question, input.answer);
 
     const addresses = { to: withdraws ? asked.to : [question.asker] };

@@ -1,4 +1,4 @@
-import { and, eq, ne, sql } from 'drizzle-orm';
+import { and, eq, isNull, ne, type SQL, sql } from 'drizzle-orm';
 import { requireRegisteredAgent, updateAgent } from '../agents/queries.ts';
 import { readAgent } from '../agents/read.ts';
 import type { AgentRow } from '../agents/tables.ts';
@@ -12,27 +12,36 @@ import { selectLocks } from '../reservations/locks.ts';
 import { selectHeldBy } from '../reservations/queries.ts';
 import { selectRequestsOf } from '../reservations/queue/requests.ts';
 import { endRequests } from '../reservations/queue/review.ts';
-import { requeue, settleLeases, tellOfLosses } from '../tasks/leases.ts';
+import { loseClaims, requeue, settleLeases } from '../tasks/leases.ts';
 import { selectOwnedBy } from '../tasks/queries.ts';
 import { tasks } from '../tasks/tables.ts';
 
-/** Nobody else can claim a task that is assigned to the retired agent, so its creator must hear of it. */
+/** Nobody else can claim a task that is assigned to the retired agent, and only a person can review in its place. */
 async function tellOfStrandedTasks(tx: ProjectWrite, name: string): Promise<void> {
-  const pending = and(eq(tasks.project_id, tx.projectId), eq(tasks.status, 'pending'));
-  const stranded = await tx.query(
-    select({ creator: tasks.creator, ids: sql<number[]>`array_agg(id order by id)` })
-      .from(tasks)
-      .where(and(pending, eq(tasks.assignee, name), ne(tasks.creator, name)))
-      .groupBy(tasks.creator),
-  );
-  await sendSystemMail(
-    tx,
-    stranded.map(({ creator, ids }) => ({
+  const byCreator = (...conditions: SQL[]) =>
+    tx.query(
+      select({ creator: tasks.creator, ids: sql<number[]>`array_agg(id order by id)` })
+        .from(tasks)
+        .where(and(eq(tasks.project_id, tx.projectId), ne(tasks.creator, name), ...conditions))
+        .groupBy(tasks.creator),
+    );
+  const [assigned, toReview] = await Promise.all([
+    // One that was only returned to it goes to the others by itself.
+    byCreator(eq(tasks.status, 'pending'), eq(tasks.assignee, name), isNull(tasks.returned_until)),
+    byCreator(sql`${tasks.status} in ('pending', 'in_progress', 'in_review')`, eq(tasks.reviewer, name)),
+  ]);
+  await sendSystemMail(tx, [
+    ...assigned.map(({ creator, ids }) => ({
       to: [creator],
       subject: `${name} has retired with tasks assigned to it`,
       body: `Task ${ids.join(', ')} is still assigned to ${name}. Reassign or cancel it with update_task.`,
     })),
-  );
+    ...toReview.map(({ creator, ids }) => ({
+      to: [creator],
+      subject: `${name} has retired with tasks to review`,
+      body: `Task ${ids.join(', ')} still has ${name} as its reviewer. Name another with update_task.`,
+    })),
+  ]);
 }
 
 /** Frees all that an agent holds and withdraws its requests and questions. Its mail stays. Leases must be settled. */
@@ -50,8 +59,9 @@ export async function retire(tx: ProjectWrite, agent: AgentRow): Promise<void> {
   endReservations(tx, [...held, ...locks], { cause: 'released', note: `${name} retired` });
   for (const question of questions) closeQuestion(tx, question, 'withdrawn');
   await requeue(tx, owned, 'retired');
-  await tellOfLosses(
+  await loseClaims(
     tx,
+    'retired',
     owned.map((task) => ({ task, what: 'is pending again', why: `${name} has retired.` })),
   );
   await tellOfStrandedTasks(tx, name);

@@ -9,7 +9,7 @@ import { describeReservation, endReservations } from '../reservations/ending.ts'
 import { nameOfHeld, presentReservation } from '../reservations/queries.ts';
 import { asReservation, selectRequests } from '../reservations/queue/requests.ts';
 import { type ReservationRow, requests, reservations } from '../reservations/tables.ts';
-import { freeTaskFiles, requeue, settleLeases, tellOfLosses } from '../tasks/leases.ts';
+import { freeTaskFiles, loseClaims, requeue, settleLeases } from '../tasks/leases.ts';
 import { requireTask } from '../tasks/queries.ts';
 import { requireRightToRevoke, withdraw } from './withdraw.ts';
 
@@ -53,7 +53,7 @@ export const revokeReservation: Handler<'force_release_file_reservation'> = (
       const task = await requireTask(tx, tx.projectId, row.task_id);
       await freeTaskFiles(tx, task, ending);
       await requeue(tx, [task], 'revoked');
-      await tellOfLosses(tx, [{ task, what: 'is pending again', why }], by === task.owner ? undefined : by);
+      await loseClaims(tx, 'revoked', [{ task, what: 'is pending again', why }], by === task.owner ? undefined : by);
     }
     return presentReservation({ ...row, released_ts: tx.now });
   });

@@ -8,7 +8,7 @@ import { endReservations } from '../reservations/ending.ts';
 import { selectLocks } from '../reservations/locks.ts';
 import { nameOfHeld, selectHeldBy } from '../reservations/queries.ts';
 import { settleLeases } from '../tasks/leases.ts';
-import { selectOwnedBy } from '../tasks/queries.ts';
+import { reasonStart, selectOwnedBy } from '../tasks/queries.ts';
 import { forgetSeeker } from '../tasks/seekers.ts';
 import { retire } from './retire.ts';
 
@@ -40,7 +40,7 @@ export const endSession: Handler<'end_session'> = (input, call) =>
     forgetSeeker(tx, agent.name);
 
     const left = [
-      ...owned.map(({ id, subject }) => `task ${id}: ${code(subject)}`),
+      ...owned.map(({ id, subject }) => reasonStart(id) + code(subject)),
       ...held.filter((row) => !row.automatic && row.task_id === null).map(({ path_pattern }) => code(path_pattern)),
       ...locks.map((row) => `the lock ${code(nameOfHeld(row))}`),
     ];

@@ -1,8 +1,10 @@
-import { AgentMailError, HUMAN } from '@agent-mail/protocol';
+import { AgentMailError, HUMAN, LIMITS, type ShutdownRequest } from '@agent-mail/protocol';
 import { and, eq, sql } from 'drizzle-orm';
 import { requireRegisteredAgent } from '../agents/queries.ts';
 import { readAgent } from '../agents/read.ts';
+import { agents } from '../agents/tables.ts';
 import { select, update } from '../db/query.ts';
+import { PLANNED_APART } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { loadAndResolveAddresses } from '../mail/addressing.ts';
 import { joinParagraphs } from '../mail/markdown.ts';
@@ -35,6 +37,17 @@ export const requestShutdown: Handler<'request_shutdown'> = (input, call) =>
     });
     return { ...message, warnings };
   });
+
+export const listShutdowns: Handler<'list_shutdowns'> = async (_input, { db, project }) => ({
+  items: await db.query<ShutdownRequest>(sql`
+    select distinct on (d.agent_id) (select name from ${agents} where id = d.agent_id) as agent_name,
+      m."from", m.id as message_id, m.thread_id, m.created_ts, d.accepted, d.reason
+    from (
+      select id, "from", thread_id, created_ts from ${messages} where project_id = ${project.id} and kind = 'shutdown'
+      order by id desc limit ${LIMITS.shutdownsListed}) m,
+      lateral (select * from ${deliveries} where message_id = m.id ${PLANNED_APART}) d
+    order by d.agent_id, m.id desc`),
+});
 
 /** The shutdown requests that an agent has received, oldest first, each with its answer so far. */
 function selectRequests(tx: ProjectWrite, agentId: number) {

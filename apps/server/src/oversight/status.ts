@@ -1,37 +1,37 @@
-import { AgentMailError, type AgentState, HUMAN, type ValidInput } from '@agent-mail/protocol';
-import { activeNow, requireAgent, requireRegisteredAgent, updateAgent } from '../agents/queries.ts';
+import { AGENT_NEWS, AgentMailError, type AgentState, HUMAN, type ValidInput } from '@agent-mail/protocol';
+import { activeNow, requireRegisteredAgent, updateAgent } from '../agents/queries.ts';
 import { readAgent } from '../agents/read.ts';
 import type { AgentRow } from '../agents/tables.ts';
 import { insertRows } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
-import { closeQuestion, postQuestion, selectOpenQuestionsOf } from '../mail/questions.ts';
+import { presentTimeout } from '../mail/questions.ts';
 import { sendSystemMail } from '../mail/system-mail.ts';
 import type { Handler } from '../projects/call.ts';
 import { renewLeases } from '../tasks/leases.ts';
 import { selectOwnedBy } from '../tasks/queries.ts';
 import { noteAvailable } from '../tasks/seekers.ts';
+import { amendHilQuestion, findHilQuestion, renewHilQuestion, termsIn } from './hil-question.ts';
 import { progress } from './tables.ts';
 
 type Report = ValidInput<'report_status'>;
 
 const SUPERVISOR_NEWS: Partial<Record<AgentState, string>> = {
-  blocked: 'is blocked',
+  blocked: AGENT_NEWS.blocked,
   hil: 'is waiting for a person (hil)',
   completed: 'has completed',
-  failed: 'has failed',
+  failed: AGENT_NEWS.agent_failed,
 };
 
 const needsReason = (state: AgentState) => state === 'blocked' || state === 'hil';
 
-async function findHilQuestion(tx: ProjectWrite, agentName: string) {
-  return (await selectOpenQuestionsOf(tx, agentName)).find(({ hil }) => hil);
-}
-
-/** The state and reason that a report leaves the agent in. */
-function stateAfter(agent: AgentRow, report: Report): Pick<AgentRow, 'state' | 'reason'> {
+/** The state that a report leaves the agent in, and why. What it does not give stays while the state does. */
+function stateAfter(agent: AgentRow, report: Report): Pick<AgentRow, 'state' | 'reason' | 'error'> {
   const state = report.state ?? agent.state;
-  if (!needsReason(state)) return { state, reason: null };
-  const reason = report.reason?.trim() ? report.reason : state === agent.state ? agent.reason : null;
+  const latest = (field: 'reason' | 'error') =>
+    report[field]?.trim() ? report[field] : state === agent.state ? agent[field] : null;
+  const reason = latest('reason');
+  if (state === 'failed') return { state, reason, error: latest('error') };
+  if (!needsReason(state)) return { state, reason: null, error: null };
   if (reason === null) {
     throw new AgentMailError(
       'invalid_input',
@@ -44,22 +44,12 @@ function stateAfter(agent: AgentRow, report: Report): Pick<AgentRow, 'state' | '
       `${agent.name} is retired. Call register_agent with that name before reporting ${state}.`,
     );
   }
-  return { state, reason };
-}
-
-/** Keeps the rule that an agent is in `hil` exactly while its question to the person is open. */
-async function syncHilQuestion(tx: ProjectWrite, agent: AgentRow): Promise<void> {
-  const open = await findHilQuestion(tx, agent.name);
-  if (open) closeQuestion(tx, open, 'withdrawn');
-  if (agent.state !== 'hil') return;
-  const human = await requireAgent(tx, tx.projectId, HUMAN);
-  const reason = agent.reason ?? '';
-  await postQuestion(tx, { from: agent.name, to: [human], body_md: reason, quoted_texts: [reason.trim()] }, true);
+  return { state, reason, error: null };
 }
 
 function tellSupervisor(
   tx: ProjectWrite,
-  { name, state, reason, supervisor }: AgentRow,
+  { name, state, reason, error, supervisor }: AgentRow,
   report: Report,
 ): Promise<void> {
   const news = SUPERVISOR_NEWS[state];
@@ -70,7 +60,7 @@ function tellSupervisor(
       from: name,
       to: news && supervisor && !alreadyAsked ? [supervisor] : [],
       subject: why ? `${name} ${news}: ${why}` : `${name} ${news}`,
-      body: [`${name} ${news}.`, { quote: why }],
+      body: [`${name} ${news}.`, { quote: why }, { quote: error === why ? null : error }],
       importance: state === 'completed' ? 'normal' : 'high',
     },
   ]);
@@ -94,13 +84,15 @@ function emitStatus(tx: ProjectWrite, { name, state, stage }: AgentRow, errorTyp
 export const reportStatus: Handler<'report_status'> = (report, call) =>
   call.write(async (tx) => {
     const before = await requireRegisteredAgent(tx, report.agent_name);
-    const { state, reason } = stateAfter(before, report);
+    const { state, reason, error } = stateAfter(before, report);
+    const terms = termsIn(report, state);
     const moved = state !== before.state || reason !== before.reason;
     const progressed = Boolean(report.stage || report.error_type || report.error);
     const agent = await updateAgent(tx, before.id, {
       ...activeNow(tx),
       state,
       reason,
+      error,
       state_ts: moved ? tx.now : undefined,
       stage: report.stage || undefined,
       turn_count: report.turn_count,
@@ -111,11 +103,15 @@ export const reportStatus: Handler<'report_status'> = (report, call) =>
     if (progressed) await recordProgress(tx, agent, report);
     if (moved || progressed) emitStatus(tx, agent, report.error_type);
     if (moved) {
-      await syncHilQuestion(tx, agent);
+      await renewHilQuestion(tx, agent, terms);
       await tellSupervisor(tx, agent, report);
-    }
+    } else if (terms) await amendHilQuestion(tx, agent, terms);
     const question = state === 'hil' ? await findHilQuestion(tx, agent.name) : undefined;
-    return { ...(await readAgent(tx, call, agent.name)), question_id: question?.message_id };
+    return {
+      ...(await readAgent(tx, call, agent.name)),
+      question_id: question?.message_id,
+      ...(question && presentTimeout(question)),
+    };
   });
 
 /** Puts an agent whose `hil` question has been closed back to work, with its stale clock and its leases started afresh. */

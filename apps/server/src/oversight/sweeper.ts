@@ -2,6 +2,7 @@
  * Announces what has run out, gone stale, become ready or deadlocked. No answer depends on it, since queries go by the
  * clock. It works under the project's lock, so any number of servers may run it and each thing is announced once.
  */
+import { AGENT_NEWS } from '@agent-mail/protocol';
 import { and, eq, not, sql } from 'drizzle-orm';
 import { isStale } from '../agents/liveness.ts';
 import { agents } from '../agents/tables.ts';
@@ -13,6 +14,7 @@ import { MoreToDo } from '../events/steps.ts';
 import type { Log } from '../log.ts';
 import { fileNewWords } from '../mail/search/file-new-words.ts';
 import { sendSystemMail } from '../mail/system-mail.ts';
+import { questions } from '../mail/tables.ts';
 import type { CoreServices } from '../projects/call.ts';
 import { forgetOldKeys } from '../projects/idempotency.ts';
 import { type Repeating, repeat } from '../repeat.ts';
@@ -20,10 +22,13 @@ import { reviewDue } from '../reservations/queue/review.ts';
 import { requests, reservations } from '../reservations/tables.ts';
 import { settleLeases } from '../tasks/leases.ts';
 import { offerReadyTasks, projectsWithOffersDue } from '../tasks/offer-round.ts';
+import { withUncheckedDependents } from '../tasks/readiness.ts';
+import { lapsedReturns } from '../tasks/returns.ts';
 import { tasks } from '../tasks/tables.ts';
 import type { Timings } from '../timings.ts';
 import { thoseWithWork } from './attention.ts';
 import { announceDeadlocks } from './deadlocks.ts';
+import { giveDueDefaults } from './default-answers.ts';
 
 const STALE_PER_STEP = 100;
 
@@ -51,7 +56,7 @@ async function announceStale(tx: ProjectWrite, staleSeconds: number): Promise<vo
     tx,
     unfinished.map(({ name, supervisor, state, last_active_ts }) => ({
       to: supervisor ? [supervisor] : [],
-      subject: `${name} has gone stale`,
+      subject: `${name} ${AGENT_NEWS.stale}`,
       body: `${name} has been silent since ${last_active_ts}, in the state ${state}. whois shows what it holds, and retire_agent frees it.`,
     })),
   );
@@ -65,8 +70,11 @@ export async function sweep({ db, writer, staleSeconds, timings }: SweeperServic
   const due = await db.query<{ project_id: number }>(sql`
     select project_id from ${reservations} where released_ts is null and expires_ts <= statement_timestamp()
     union select project_id from ${tasks} where status = 'in_progress' and lease_expires_ts <= statement_timestamp()
+    union select project_id from (${lapsedReturns()}) lapsed
+    union select project_id from (${withUncheckedDependents()}) unchecked
     union select project_id from ${requests} where due_ts <= statement_timestamp()
     union select project_id from ${requests} where deadlock_check_ts <= statement_timestamp()
+    union select project_id from ${questions} where status = 'open' and expires_ts <= statement_timestamp()
     union select project_id from ${agents} where ${newlyStale(staleSeconds)}
     union ${projectsWithOffersDue(answerSeconds)}
     except ${DELETED_PROJECTS}`);
@@ -77,6 +85,7 @@ export async function sweep({ db, writer, staleSeconds, timings }: SweeperServic
       .write(project_id, async (tx) => {
         await announceStale(tx, staleSeconds);
         await settleLeases(tx);
+        await giveDueDefaults(tx);
         await reviewDue(tx);
         await announceDeadlocks(tx);
         await offerReadyTasks(tx, answerSeconds);

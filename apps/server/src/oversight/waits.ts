@@ -1,13 +1,13 @@
 /** Who waits on whom: the queue's requests, assignees whose tasks wait for others, and open questions. */
 
-import { type Instant, LIMITS, type Wait } from '@agent-mail/protocol';
+import { groupBy, type Instant, LIMITS, type Wait } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { agents } from '../agents/tables.ts';
-import { one } from '../db/session.ts';
+import { selectNow } from '../db/clock.ts';
 import { selectOpenQuestions } from '../mail/questions.ts';
 import type { Call, Handler } from '../projects/call.ts';
 import { presentLock, selectLocks } from '../reservations/locks.ts';
-import { Graph, groupBy } from '../reservations/queue/graph.ts';
+import { Graph } from '../reservations/queue/graph.ts';
 import { deadlockGraph, loadAllWaits, type WaitLink } from '../reservations/queue/wait-links.ts';
 import type { RequestRow } from '../reservations/tables.ts';
 import { UNMET_DEPENDENCIES } from '../tasks/readiness.ts';
@@ -98,7 +98,7 @@ export const listWaits: Handler<'list_waits'> = async (_input, call) => {
 
   const all = new Graph(waits.flatMap(({ agent_name, on }) => on.map((to) => ({ from: agent_name, to }))));
   const longest_chain = all.longestChain();
-  const { now_ts } = await one(db.query<{ now_ts: Instant }>(sql`select statement_timestamp() as now_ts`));
+  const now_ts = await selectNow(db);
   return {
     root: longest_chain.at(-1) ?? null,
     longest_chain,

@@ -7,7 +7,7 @@ import { selectOpenQuestions } from '../mail/questions.ts';
 import type { Handler } from '../projects/call.ts';
 import { presentLock, selectLocks } from '../reservations/locks.ts';
 import { presentReservation, selectHeldBy } from '../reservations/queries.ts';
-import { presentTask, selectOwnedBy } from '../tasks/queries.ts';
+import { presentTask, selectAwaitingReview, selectOwnedBy } from '../tasks/queries.ts';
 import { progress } from './tables.ts';
 
 const PROGRESS_SHOWN = 500;
@@ -17,10 +17,11 @@ const { agent_id: _agent, ...PROGRESS_COLUMNS } = getTableColumns(progress);
 export const whois: Handler<'whois'> = async (input, call) => {
   const { db, project, caller } = call;
   const agent = await readAgent(db, call, input.agent_name);
-  const [held, locks, owned, questions, latest, { gap }] = await Promise.all([
+  const [held, locks, owned, reviews, questions, latest, { gap }] = await Promise.all([
     selectHeldBy(db, project.id, agent.name),
     selectLocks(db, project.id, agent.name),
     selectOwnedBy(db, project.id, agent.name),
+    selectAwaitingReview(db, project.id, agent.name),
     selectOpenQuestions(db, project.id, { bodyLength: QUESTION_LENGTH, involving: agent.name }),
     db.query(
       select(PROGRESS_COLUMNS)
@@ -43,6 +44,7 @@ export const whois: Handler<'whois'> = async (input, call) => {
       ...presentTask(task),
       claim_token: (caller.mayActAs(agent.name) && task.claim_token) || undefined,
     })),
+    ...(reviews.length > 0 && { reviews }),
     open_questions: questions.map(({ hil: _hil, ...message }) => ({
       ...message,
       question_id: message.id,

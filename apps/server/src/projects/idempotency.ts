@@ -38,7 +38,7 @@ export function idempotencyOf(
   return {
     key: digest([name, nameKey(String(owner ?? '')), key]),
     // The same relative paths from another subfolder are other files.
-    input_digest: digest([rest, 'paths' in rest ? subfolder : '']),
+    input_digest: digest([rest, 'paths' in rest || 'tasks' in rest ? subfolder : '']),
   };
 }
 

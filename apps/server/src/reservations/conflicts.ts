@@ -9,7 +9,7 @@ import {
   parsePattern,
   patternUnder,
 } from '@agent-mail/paths';
-import { AgentMailError, type Conflict, nameKey, quote, shorten } from '@agent-mail/protocol';
+import { AgentMailError, type Conflict, isPaused, nameKey, quote, shorten, WHILE_PAUSED } from '@agent-mail/protocol';
 import { LRUCache } from 'lru-cache';
 import { Roster } from '../agents/roster.ts';
 import type { Session } from '../db/session.ts';
@@ -237,7 +237,8 @@ export function conflictError(conflicts: Conflict[], facts = {}): AgentMailError
     holders.slice(0, 1).map(({ agent_name, path_pattern, expires_ts, reason, project_key, waiting }) => {
       const where = project_key ? ` in the project ${quote(project_key)}` : '';
       const why = reason ? ` (${quote(shorten(reason, 80))})` : '';
-      return `${quote(path)} overlaps ${quote(path_pattern)}, ${waiting ? 'kept for' : 'held by'} ${agent_name}${where} until ${expires_ts}${why}.`;
+      const until = isPaused(expires_ts) ? WHILE_PAUSED : `until ${expires_ts}`;
+      return `${quote(path)} overlaps ${quote(path_pattern)}, ${waiting ? 'kept for' : 'held by'} ${agent_name}${where} ${until}${why}.`;
     }),
   );
   return new AgentMailError('reservation_conflict', `Nothing was granted: ${lines.join(' ')}`, {

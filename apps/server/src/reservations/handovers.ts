@@ -1,7 +1,8 @@
-import { type Pattern, setOfPatterns } from '@agent-mail/paths';
+import { type Pattern, setOfPatterns, sharedAnchor } from '@agent-mail/paths';
 import { addSeconds, type Handover } from '@agent-mail/protocol';
-import { sql } from 'drizzle-orm';
+import { type SQL, sql } from 'drizzle-orm';
 import { prepare } from '../db/query.ts';
+import { texts } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { namesOf } from '../projects/place.ts';
 import { anchorsOf, heldTexts, patternOf, type ReservationRequest } from './conflicts.ts';
@@ -65,4 +66,19 @@ export async function findHandovers(tx: ProjectWrite, request: ReservationReques
       ...(branch && { branch }),
       released_ts: released_ts ?? expires_ts,
     }));
+}
+
+/** Takes the commit out of the handovers that a task's owner left at `releasedTs`, and says why in their notes. */
+export function retractHandovers(
+  tx: ProjectWrite,
+  { patterns, taskId }: ReservationRequest,
+  releasedTs: SQL,
+  why: string,
+): void {
+  if (patterns.length === 0) return;
+  const anchors = patterns.map((pattern) => sharedAnchor(anchorsOf([pattern])));
+  tx.queue(sql`
+    update ${reservations} set commit = null, branch = null, note = concat_ws(' ', ${why}::text, note)
+    where project_id = ${tx.projectId} and anchor = any(${texts(anchors)}) and released_ts = ${releasedTs}
+      and ever_exclusive and task_id = ${taskId}`);
 }

@@ -3,6 +3,8 @@
  * meets one is undone, the comparison is made outside, and the write is tried again. It then compares only the
  * reservations that have come meanwhile.
  */
+
+import { groupBy } from '@agent-mail/protocol';
 import type { Call } from '../projects/call.ts';
 import {
   type Clash,
@@ -15,7 +17,6 @@ import {
   OF_PATTERNS,
   type ReservationRequest,
 } from './conflicts.ts';
-import { groupBy } from './queue/graph.ts';
 
 /** About 40 ms. */
 const STEPS_UNDER_LOCK = 2_000_000;

@@ -4,6 +4,7 @@ import { and, gt, isNull, type SQL, sql } from 'drizzle-orm';
 import { prepare, select } from '../db/query.ts';
 import type { Session } from '../db/session.ts';
 import { equalsAsRange, integers, isAnyOf, type Param, PLANNED_APART, texts } from '../db/sql.ts';
+import { queryWithoutSorting } from '../db/without-sorting.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { type ReservationRow, reservations } from './tables.ts';
 
@@ -82,7 +83,6 @@ const LIVE_NEAR = nearAnchors(
 const liveNear = prepare<ReservationRow>(LIVE_NEAR);
 // Its text differs, so that it has a plan of its own.
 const liveNearMany = prepare<ReservationRow>(sql`${LIVE_NEAR} /* many */`);
-const setSorting = (value: 'on' | 'off') => sql`select set_config('enable_sort', ${value}, true)`;
 
 const heldBy = prepare<ReservationRow>(sql`
   select * from (
@@ -95,9 +95,7 @@ export const areManyAnchors = (anchors: string[]) => anchors.length > FEW_ANCHOR
 
 /**
  * The live reservations that could overlap patterns with these anchors: those of files, or else the locks.
- *
- * With no statistics the planner may choose to read all of a project's rows for each anchor, and sort them. Many anchors
- * are therefore looked up with sorting off, which takes a session that is in a transaction.
+ * For many anchors, the session must be in a transaction.
  */
 export async function selectLiveThatMayOverlap(
   session: Session,
@@ -107,13 +105,7 @@ export async function selectLiveThatMayOverlap(
   isLock = false,
 ) {
   const values = { projectId, now: now ?? null, isLock, ...anchorValues(anchors) };
-  if (!areManyAnchors(anchors)) return session.query(liveNear(values));
-  const [, rows] = await Promise.all([
-    session.query(setSorting('off')),
-    session.query(liveNearMany(values)),
-    session.query(setSorting('on')),
-  ]);
-  return rows;
+  return areManyAnchors(anchors) ? queryWithoutSorting(session, liveNearMany(values)) : session.query(liveNear(values));
 }
 
 /** An agent's reservations of files. */

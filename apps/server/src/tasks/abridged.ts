@@ -1,5 +1,5 @@
 import { shorten, type Task } from '@agent-mail/protocol';
-import { and, eq, getTableColumns, type SQL, sql } from 'drizzle-orm';
+import { getTableColumns, type SQL, sql } from 'drizzle-orm';
 import type { PgColumn } from 'drizzle-orm/pg-core';
 import { withCommits } from '../checkouts/handed-commits.ts';
 import { select } from '../db/query.ts';
@@ -10,7 +10,7 @@ import { hasIdIn, presentTask, selectTasks, taskWithId } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
 
 const LENGTH = 300;
-const LONG_TEXTS = ['description', 'result', 'error'] as const;
+const LONG_TEXTS = ['description', 'result', 'error', 'note'] as const;
 const WHOLE_DEPENDENCIES_BYTES = 4 * 1024 * 1024;
 const PAGE_PATH_BYTES = 256 * 1024;
 
@@ -23,6 +23,7 @@ const COLUMNS = {
   description: startOf<string>(tasks.description),
   result: startOf<string | null>(tasks.result),
   error: startOf<string | null>(tasks.error),
+  note: startOf<string | null>(tasks.note),
   evidence: sql<Task['evidence']>`case when ${EVIDENCE_FITS} then evidence end`,
   evidenceLeftOut: sql<boolean | null>`not ${EVIDENCE_FITS}`,
 };
@@ -36,14 +37,14 @@ function presentAbridged({ evidenceLeftOut, ...row }: TaskRow & { evidenceLeftOu
   return evidenceLeftOut || long.length > 0 ? { ...task, truncated: true } : task;
 }
 
-/** A page of tasks in id order, with their long texts shortened. */
+/** A page of tasks in id order, with their long texts shortened. `condition` must keep to the project. */
 export async function selectAbridgedPage(
   session: Session,
   projectId: number,
   condition: SQL | undefined,
   limit: number,
 ): Promise<{ items: Task[]; has_more: boolean }> {
-  const wanted = abridgedWhere(and(eq(tasks.project_id, projectId), condition)).limit(limit + 1);
+  const wanted = abridgedWhere(condition).limit(limit + 1);
   const { rows, isCut } = await selectFitting(session, wanted, PAGE_PATH_BYTES);
   const { items, has_more } = toPage(rows, limit);
   return { items: await withCommits(session, projectId, items.map(presentAbridged)), has_more: has_more || isCut };

@@ -28,18 +28,19 @@ import { explainRefusal } from '../reservations/queue/refusal.ts';
 import { type Attempt, waitInQueue } from '../reservations/queue/waiter.ts';
 import type { Timings } from '../timings.ts';
 import { selectDependencies } from './abridged.ts';
+import { addAttempt } from './attempts.ts';
 import { admissionFor, endRequestsFor, type HeldTask, requestFor } from './claimable.ts';
 import { whyNotReady } from './dependencies.ts';
 import { FreeTaskSearch, MOST_HELD } from './free-task-search.ts';
-import { leaseEnd, renewLeases, selectTaskFiles, settleLeases } from './leases.ts';
-import { presentTask, requireTask, saveTask, selectOwnedBy } from './queries.ts';
+import { leaseEnd, renewLeases, selectTaskFiles, setLeaseSeconds, settleLeases } from './leases.ts';
+import { presentTask, reasonStart, requireTask, saveTask, selectOwnedBy } from './queries.ts';
 import { noteAsking, noteAvailable, updateSeekers } from './seekers.ts';
 import { claims, type TaskRow } from './tables.ts';
 import { whyNoTask } from './why-no-task.ts';
 
 type ClaimInput = ValidInput<'claim_task'>;
 type Claimed = Output<'claim_task'>;
-/** No task was free for the agent. `heldTasks` are the oldest that it could have taken but for their files. */
+/** No task was free for the agent. `heldTasks` are the first that it could have taken but for their files. */
 type Nothing = { agent: AgentRow; heldTasks: HeldTask[] };
 /** A refusal is returned when waiting may lift it, and thrown when it cannot. */
 type Outcome = Claimed | Nothing | { refusal: AgentMailError; nextStep: string };
@@ -73,7 +74,7 @@ async function present(tx: ProjectWrite, agent: AgentRow, task: TaskRow, resumed
 }
 
 async function resume(tx: ProjectWrite, agent: AgentRow, task: TaskRow, input: ClaimInput): Promise<Claimed> {
-  if (input.lease_seconds) await saveTask(tx, task.id, { lease_seconds: input.lease_seconds });
+  if (input.lease_seconds) setLeaseSeconds(tx, task.id, input.lease_seconds);
   renewLeases(tx, agent);
   return present(tx, agent, await requireTask(tx, tx.projectId, task.id), true);
 }
@@ -91,6 +92,8 @@ async function take(tx: ProjectWrite, agent: AgentRow, pending: TaskRow, input: 
     ready: false,
     owner: agent.name,
     attempt,
+    // Its assignee was only for the return, and must not outlast it.
+    ...(pending.returned_until && { assignee: null }),
     ...lease,
   });
   const claim = {
@@ -101,11 +104,12 @@ async function take(tx: ProjectWrite, agent: AgentRow, pending: TaskRow, input: 
     outcome: null,
   };
   tx.queue(insertRows(claims, [claim]));
+  addAttempt(tx, task.id, { agent_name: agent.name, started_ts: tx.now });
   forgetLastRelease(tx, agent.name);
   // It has answered its mail, also if it named the task, so what else is ready will be news to it.
   updateSeekers(tx, [agent.name], { told_ts: null, waiting_until: null });
   tx.emit('task.claimed', agent.name, { task_id: task.id, attempt, lease_expires_ts: lease.lease_expires_ts });
-  const terms = { expires_ts: lease.lease_expires_ts, reason: `task ${task.id}: ${task.subject}` };
+  const terms = { expires_ts: lease.lease_expires_ts, reason: reasonStart(task.id) + task.subject };
   await grant(tx, requestFor(agent.name, task), [], terms);
   await endRequestsFor(tx, task.id);
   return present(tx, agent, task, false);
@@ -134,6 +138,12 @@ async function claimNamed(
 ): Promise<Attempt<Outcome>> {
   if (task.status === 'in_progress' && task.owner === agent.name)
     return { result: await resume(tx, agent, task, input) };
+  if (task.status === 'in_review') {
+    throw new AgentMailError(
+      'already_finished',
+      `Task ${task.id} waits for ${task.reviewer} to call review_task. Claim without task_id to get another.`,
+    );
+  }
   if (task.status !== 'pending' && task.status !== 'in_progress') {
     throw new AgentMailError(
       'already_finished',
@@ -146,6 +156,12 @@ async function claimNamed(
     throw new AgentMailError(
       'claim_conflict',
       `Task ${task.id} is ${how} ${rival}. Claim without task_id to get another.`,
+    );
+  }
+  if (task.reviewer === agent.name) {
+    throw new AgentMailError(
+      'claim_conflict',
+      `You are the reviewer of task ${task.id}, so another agent must do it. Claim without task_id to get another.`,
     );
   }
   const request = requestFor(agent.name, task);

@@ -14,10 +14,10 @@ import { requests } from '../reservations/tables.ts';
 import { tasks } from './tables.ts';
 import { patternsOfTask, type TaskPaths } from './task-paths.ts';
 
-/** The task is the agent's own, or it is unassigned and of the agent's role or of none. */
+/** The task is the agent's own, or it is unassigned and of the agent's role or of none. Nobody does what it reviews. */
 export function isFor({ name, role }: { name: SQL | string; role: SQL | string | null }): SQL {
   return sql`(${tasks.assignee} = ${name}
-    or ${tasks.assignee} is null and (${tasks.role} is null or ${lowerCase(tasks.role)} = ${lowerCase(role)}))`;
+    or ${tasks.assignee} is null and ${tasks.reviewer} is distinct from ${name} and (${tasks.role} is null or ${lowerCase(tasks.role)} = ${lowerCase(role)}))`;
 }
 
 export const requestFor = (agentName: string, task: TaskPaths & { id: number }): ReservationRequest => ({

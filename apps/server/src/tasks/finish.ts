@@ -11,16 +11,18 @@ import { digest } from '../digest.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { sendSystemMail } from '../mail/system-mail.ts';
 import type { Call, Handler } from '../projects/call.ts';
+import { endAttempts, keepHandedCommit } from './attempts.ts';
 import { freeTaskFiles, NO_LEASE, requeue, selectTaskFiles, settleLeases } from './leases.ts';
-import { readWholeTask, requireTask, saveTask, titleOf } from './queries.ts';
+import { excerptsOf, readWholeTask, requireTask, saveTask, titleOf } from './queries.ts';
 import { refreshReadiness } from './readiness.ts';
+import { askForReview } from './review.ts';
 import { noteAvailable } from './seekers.ts';
 import { type ClaimRow, claims, type TaskRow } from './tables.ts';
 import { textsOfTask } from './task-paths.ts';
+import { withTaskWaits } from './waits-for.ts';
 
 type Finish = ValidInput<'finish_task'>;
 
-const EXCERPT_LENGTH = 2000;
 const VERB = { completed: 'completed', failed: 'failed', pending: 'gave back' };
 
 const isClaim = (projectId: number, { task_id, claim_token }: Finish) =>
@@ -80,6 +82,7 @@ async function handOverTask(
     awaits_commit_on,
   });
   forgetUnfinishedTask(tx, owner);
+  keepHandedCommit(tx, task.id);
   return warnings;
 }
 
@@ -93,22 +96,33 @@ async function leaveTask(tx: ProjectWrite, task: TaskRow, owner: string, ending:
 /** Returns the warnings for the caller. */
 async function record(tx: ProjectWrite, call: Call, task: TaskRow, owner: string, input: Finish): Promise<string[]> {
   const outcome = { result: input.result ?? null, error: input.error ?? null, evidence: input.evidence ?? null };
-  const excerpts = [input.result, input.error].flatMap((text) => (text?.trim() ? [shorten(text, EXCERPT_LENGTH)] : []));
+  const excerpts = excerptsOf(outcome);
+  const reviewer = input.status === 'completed' ? task.reviewer : null;
   const what = `${owner} ${VERB[input.status]} task ${task.id}`;
   const ending = { note: shorten([what, ...excerpts].join(': '), 500), commit: commitIn(input.evidence) };
+  endAttempts(tx, [task], input.status === 'pending' ? 'given_back' : input.status, {
+    ...outcome,
+    commit: ending.commit,
+  });
   const warnings = await (input.status === 'completed'
     ? handOverTask(tx, call, task, owner, ending)
     : leaveTask(tx, task, owner, ending));
   if (input.status === 'pending') await requeue(tx, [task], 'given_back', outcome);
   else {
-    await saveTask(tx, task.id, { status: input.status, ...outcome, ...NO_LEASE });
-    tx.emit('task.finished', owner, { task_id: task.id, status: input.status });
+    const status = reviewer ? 'in_review' : input.status;
+    const note = input.status === 'completed' ? null : task.note;
+    const saved = await saveTask(tx, task.id, { status, note, ...outcome, ...NO_LEASE });
+    if (reviewer) {
+      tx.emit('task.submitted', owner, { task_id: task.id, reviewer });
+      await askForReview(tx, saved);
+    } else tx.emit('task.finished', owner, { task_id: task.id, status });
   }
+  const state = reviewer ? `is in review by ${reviewer}` : input.status === 'pending' ? 'was given back' : input.status;
   await sendSystemMail(tx, [
     {
       from: owner,
-      to: task.creator === owner ? [] : [task.creator],
-      subject: `${titleOf(task)} ${input.status === 'pending' ? 'was given back' : input.status}`,
+      to: task.creator === owner || task.creator === reviewer ? [] : [task.creator],
+      subject: `${titleOf(task)} ${state}`,
       body: [`${what}. read_task has all of it.`, ...excerpts.map((quote) => ({ quote }))],
       quoted_task_id: task.id,
       importance: input.status === 'completed' ? 'normal' : 'high',
@@ -125,7 +139,7 @@ export const finishTask: Handler<'finish_task', NotesWorkplaces> = async (input,
   const actor = (await findClaim(call.db, call.project.id, input))?.agent_name;
   if (actor) await Promise.all([call.noteActivity(actor), call.workplaces.note(call, actor, input.project_key)]);
 
-  return call.write(async (tx) => {
+  const result = await call.write(async (tx) => {
     await settleLeases(tx);
     const [task, claim] = await Promise.all([
       requireTask(tx, tx.projectId, input.task_id),
@@ -154,4 +168,5 @@ export const finishTask: Handler<'finish_task', NotesWorkplaces> = async (input,
     const finished = await readWholeTask(tx, tx.projectId, task.id);
     return { task: finished, agent_name: claim.agent_name, ...(warnings.length > 0 && { warnings }) };
   });
+  return withTaskWaits(call, result);
 };

@@ -1,6 +1,6 @@
 /**
- * Looks for the oldest ready task whose files are free for an agent, its own tasks first. Thousands may be held, so
- * each write compares one page of them, and the search goes on in the next.
+ * Looks for the ready task whose files are free for an agent: its own tasks first, then by priority, then the oldest.
+ * Thousands may be held, so each write compares one page of them, and the search goes on in the next.
  */
 
 import { AgentMailError } from '@agent-mail/protocol';
@@ -23,23 +23,25 @@ const COMPARING_MS = 50;
 /** A claim lists and queues for this many held tasks. Of the others it hears from the round of offers. */
 export const MOST_HELD = 5;
 
-type Candidate = Pick<TaskRow, 'id' | 'assignee' | 'paths' | 'also_covers'>;
-/** The last ids looked at, among the agent's own tasks and among the unassigned ones. */
-type Place = { own: number; unassigned: number };
-/** `held` has the oldest tasks that the agent could have taken but for their files. */
+type Candidate = Pick<TaskRow, 'id' | 'priority' | 'assignee' | 'paths' | 'also_covers'>;
+type Rank = Pick<TaskRow, 'priority' | 'id'>;
+/** The last tasks looked at, among the agent's own tasks and among the unassigned ones. */
+type Place = { own: Rank; unassigned: Rank };
+/** `held` has the first tasks that the agent could have taken but for their files. */
 type Found = { freeId: number } | { held: HeldTask[] };
 
-const START: Place = { own: 0, unassigned: 0 };
+const BEFORE_ALL: Rank = { priority: 0, id: 0 };
+const START: Place = { own: BEFORE_ALL, unassigned: BEFORE_ALL };
 
 function selectCandidates(tx: ProjectWrite, agent: AgentRow, after: Place, limit: number) {
   // The order holds the planner to the index of assignees.
-  const next = (isAssigned: SQL, afterId: number) => sql`
-    select id, assignee, paths, also_covers from ${tasks}
-    where project_id = ${tx.projectId} and ready and ${isAssigned} and id > ${afterId}
-    order by assignee, id limit ${limit}`;
+  const next = (isAssigned: SQL, { priority, id }: Rank) => sql`
+    select id, priority, assignee, paths, also_covers from ${tasks}
+    where project_id = ${tx.projectId} and ready and ${isAssigned} and (priority, id) > (${priority}, ${id})
+    order by assignee, priority, id limit ${limit}`;
   const own = next(equalsAsRange(sql`assignee`, agent.name), after.own);
   const unassigned = next(sql`assignee is null and ${isFor(agent)}`, after.unassigned);
-  const order = sql`assignee is null, id`;
+  const order = sql`assignee is null, priority, id`;
   const page = sql`select * from ((${own}) union all (${unassigned})) both_kinds order by ${order} limit ${limit}`;
   return selectFitting<Candidate>(tx, page, COMPARED_PATH_BYTES, order);
 }
@@ -69,7 +71,7 @@ export class FreeTaskSearch {
     if ('freeId' in page) return page;
     noteHeld(tx, page.held);
     if (!page.next) {
-      // The queue needs what holds the oldest tasks now, and not what did in an earlier write.
+      // The queue needs what holds the first tasks now, and not what did in an earlier write.
       return this.tookSteps ? this.#comparePage(tx, agent, START, MOST_HELD) : page;
     }
     if (this.#signal?.aborted) throw new AgentMailError('unavailable', 'The claim was given up when its caller left.');
@@ -98,7 +100,7 @@ export class FreeTaskSearch {
       const hold = await findHold(agent.name, task, admission);
       if (!hold) return { freeId: task.id };
       held.push(hold);
-      next[task.assignee ? 'own' : 'unassigned'] = task.id;
+      next[task.assignee ? 'own' : 'unassigned'] = task;
       if (performance.now() > deadline) break;
     }
     const isLast = held.length === rows.length && rows.length < limit && !isCut;

@@ -4,12 +4,13 @@
  * can never revive a lease whose files another agent has been given.
  */
 
-import { addSeconds, type Instant, type RequeueCause } from '@agent-mail/protocol';
-import { sql } from 'drizzle-orm';
+import { type AttemptOutcome, addSeconds, type Instant, PAUSED, type RequeueCause } from '@agent-mail/protocol';
+import { type SQL, sql } from 'drizzle-orm';
 import type { AgentRow } from '../agents/tables.ts';
 import { noteUnfinishedTasks } from '../checkouts/unfinished-tasks.ts';
-import { prepare } from '../db/query.ts';
-import { json, PLANNED_APART } from '../db/sql.ts';
+import { prepare, update } from '../db/query.ts';
+import { one } from '../db/session.ts';
+import { integers, json, PLANNED_APART } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { MoreToDo } from '../events/steps.ts';
 import type { Paragraph } from '../mail/markdown.ts';
@@ -18,14 +19,13 @@ import type { Call } from '../projects/call.ts';
 import { type Ending, endReservations, settleExpiries } from '../reservations/ending.ts';
 import { selectHeldBy, timeOrNow } from '../reservations/queries.ts';
 import { type ReservationRow, reservations } from '../reservations/tables.ts';
-import { IN_PROGRESS, saveTasks, titleOf } from './queries.ts';
-import { refreshReadiness } from './readiness.ts';
+import { endAttempts, saveLastAttempts } from './attempts.ts';
+import { hasIdIn, IN_PROGRESS, saveTasks, titleOf } from './queries.ts';
+import { checkMoreDependents, refreshReadiness, withUncheckedDependents } from './readiness.ts';
+import { endLapsedReturns, lapsedReturns } from './returns.ts';
 import { noteAvailable } from './seekers.ts';
 import { type TaskRow, tasks } from './tables.ts';
 import { type TaskPaths, textsOfTask } from './task-paths.ts';
-
-/** The expiry of a lease whose owner is waiting for a person. */
-const PAUSED: Instant = '9999-12-31T23:59:59.000000Z';
 
 const LEASES_PER_STEP = 50;
 
@@ -35,6 +35,15 @@ type Owner = Pick<AgentRow, 'name' | 'state'>;
 
 export function leaseEnd(tx: ProjectWrite, owner: Owner, leaseSeconds: number): Instant {
   return owner.state === 'hil' ? PAUSED : addSeconds(tx.now, leaseSeconds);
+}
+
+/** Like a renewal, this is no change of the task, and leaves `updated_ts` alone. */
+export function setLeaseSeconds(tx: ProjectWrite, taskId: number, lease_seconds: number): void {
+  tx.queue(
+    update(tasks)
+      .set({ lease_seconds })
+      .where(hasIdIn(tx.projectId, integers([taskId]))),
+  );
 }
 
 /** Starts an agent's live leases afresh, or pauses them while it is in `hil`. */
@@ -61,7 +70,7 @@ export async function freeTaskFiles(tx: ProjectWrite, task: TaskRow, ending: End
 /** Puts tasks back in the pool. Whoever had one knows, or is told by the caller. */
 export async function requeue(
   tx: ProjectWrite,
-  some: Pick<TaskRow, 'id' | 'owner' | 'attempt'>[],
+  some: (Pick<TaskRow, 'id' | 'owner' | 'attempt'> & { by?: string })[],
   cause: RequeueCause,
   values: Partial<TaskRow> = {},
 ): Promise<void> {
@@ -72,7 +81,7 @@ export async function requeue(
     some.map(({ id }) => id),
     { status: 'pending', owner: null, assignee, ...NO_LEASE, ...values },
   );
-  for (const { id, owner, attempt } of some) tx.emit('task.requeued', owner, { task_id: id, cause, attempt });
+  for (const { id, owner, attempt, by } of some) tx.emit('task.requeued', owner, { task_id: id, cause, attempt, by });
   await refreshReadiness(
     tx,
     some.map(({ id, owner }) => ({ id, knows: owner })),
@@ -86,9 +95,19 @@ interface Loss {
   why: string | Paragraph[];
 }
 
-/** Mails each task's owner and creator, but not `actor`, that the claim has been lost, and notes the work as unfinished. */
-export async function tellOfLosses(tx: ProjectWrite, losses: Loss[], actor?: string): Promise<void> {
+/** Ends the attempts, notes their work as unfinished, and mails each task's owner and creator, but not `actor`. */
+export async function loseClaims(
+  tx: ProjectWrite,
+  outcome: AttemptOutcome,
+  losses: Loss[],
+  actor?: string,
+): Promise<void> {
   if (losses.length === 0) return;
+  endAttempts(
+    tx,
+    losses.map(({ task }) => task),
+    outcome,
+  );
   const pathsByOwner = new Map(losses.flatMap(({ task }) => (task.owner ? [[task.owner, textsOfTask(task)]] : [])));
   noteUnfinishedTasks(tx, pathsByOwner);
   noteAvailable(tx, [...pathsByOwner.keys()]);
@@ -101,32 +120,33 @@ export async function tellOfLosses(tx: ProjectWrite, losses: Loss[], actor?: str
         ...[why].flat(),
         `Task ${task.id} ${what}. ${task.owner} no longer holds it or its files, and must stop working on it.`,
       ],
+      quoted_task_id: task.id,
       thread_id: task.thread_id,
     })),
   );
 }
 
-type Expired = Loss['task'] & Pick<TaskRow, 'attempt' | 'max_attempts' | 'lease_seconds'>;
+type Expired = Loss['task'] & Pick<TaskRow, 'attempt' | 'sent_back' | 'max_attempts' | 'lease_seconds'>;
 
-const hasAttemptLeft = (task: Expired) => task.attempt < task.max_attempts;
+const attemptsUsed = (task: Expired) => task.attempt - task.sent_back;
+const hasAttemptLeft = (task: Expired) => attemptsUsed(task) < task.max_attempts;
 const whyExpired = (task: Expired) =>
-  `The lease expired: ${task.owner} was silent for ${task.lease_seconds} s on attempt ${task.attempt} of ${task.max_attempts}.`;
+  `The lease expired: ${task.owner} was silent for ${task.lease_seconds} s on attempt ${attemptsUsed(task)} of ${task.max_attempts}.`;
 
 async function expire(tx: ProjectWrite, expired: Expired[]): Promise<void> {
   await requeue(tx, expired.filter(hasAttemptLeft), 'lease_expired');
   const failed = expired.filter((task) => !hasAttemptLeft(task));
   if (failed.length > 0) {
     const errors = json(Object.fromEntries(failed.map((task) => [task.id, whyExpired(task)])));
-    saveTasks(
-      tx,
-      failed.map(({ id }) => id),
-      { status: 'failed', error: sql`${errors} ->> id::text`, ...NO_LEASE },
-    );
+    const ids = failed.map(({ id }) => id);
+    saveTasks(tx, ids, { status: 'failed', error: sql`${errors} ->> id::text`, ...NO_LEASE });
+    saveLastAttempts(tx, ids, { error: sql`${errors} ->> task_id::text` });
   }
   for (const { id, owner } of failed)
     tx.emit('task.finished', owner, { task_id: id, status: 'failed', cause: 'lease_expired' });
-  await tellOfLosses(
+  await loseClaims(
     tx,
+    'lease_expired',
     expired.map((task) => ({
       task,
       what: hasAttemptLeft(task) ? 'is pending again' : 'has failed',
@@ -137,33 +157,52 @@ async function expire(tx: ProjectWrite, expired: Expired[]): Promise<void> {
 }
 
 // Few leases are overdue in any project, so the index of leases is read first and the project tested after.
+const OVERDUE = sql`
+  select * from ${tasks} where ${IN_PROGRESS} and lease_expires_ts <= ${timeOrNow(sql.placeholder('now'))}
+  order by lease_expires_ts ${PLANNED_APART}`;
 const endedLeases = prepare<Expired>(sql`
-  select id, subject, owner, creator, thread_id, paths, also_covers, attempt, max_attempts, lease_seconds from (
-    select * from ${tasks} where ${IN_PROGRESS} and lease_expires_ts <= ${timeOrNow(sql.placeholder('now'))}
-    order by lease_expires_ts ${PLANNED_APART}
-  ) due where project_id = ${sql.placeholder('projectId')} limit ${sql.placeholder('limit')}`);
+  select id, subject, owner, creator, thread_id, paths, also_covers, attempt, sent_back, max_attempts, lease_seconds
+  from (${OVERDUE}) due where project_id = ${sql.placeholder('projectId')} limit ${sql.placeholder('limit')}`);
+
+// Counted, since `exists` would drop the order and the limit that choose the index.
+const hasRows = (query: SQL) => sql`(select count(*) > 0 from (${query}) due)`;
+const PROJECT_ID = sql`${sql.placeholder('projectId')}`;
+const HAS_UNCHECKED_DEPENDENTS = hasRows(withUncheckedDependents(PROJECT_ID));
+const HAS_LAPSED_RETURNS = hasRows(lapsedReturns(PROJECT_ID));
+const leftOver = prepare<{ dependents: boolean; returns: boolean }>(
+  sql`select ${HAS_UNCHECKED_DEPENDENTS} as dependents, ${HAS_LAPSED_RETURNS} as returns`,
+);
 
 /**
- * Settles the reservations and leases that have run out. Every write that looks at tasks starts with it, before it
- * changes anything, since a large number takes several steps.
+ * Settles the reservations, leases and returns that have run out, and the readiness that was left for later. Every
+ * write that looks at tasks starts with it, before it changes anything, since a large number takes several steps.
  */
 export async function settleLeases(tx: ProjectWrite): Promise<void> {
-  // One round trip, unless something has expired.
-  const [due] = await Promise.all([
+  // One round trip, unless something is due.
+  const [due, left] = await Promise.all([
     tx.query(endedLeases({ projectId: tx.projectId, now: tx.now, limit: LEASES_PER_STEP })),
+    one(tx.query(leftOver({ projectId: tx.projectId }))),
     settleExpiries(tx),
   ]);
-  await tx.housekeeping(() =>
-    expire(
+  await tx.housekeeping(async () => {
+    await expire(
       tx,
       due.toSorted((a, b) => a.id - b.id),
-    ),
-  );
-  if (due.length === LEASES_PER_STEP) throw new MoreToDo();
+    );
+    if (left.dependents) await checkMoreDependents(tx);
+    if (left.returns) await endLapsedReturns(tx);
+  });
+  // A task that has just failed may have left dependents for later.
+  const mayBeMore = due.length === LEASES_PER_STEP || !due.every(hasAttemptLeft) || left.dependents || left.returns;
+  if (mayBeMore) throw new MoreToDo();
 }
+
+const anythingDue = prepare<{ due: boolean }>(sql`
+  select exists(select from (${OVERDUE}) due where project_id = ${PROJECT_ID})
+    or ${HAS_UNCHECKED_DEPENDENTS} or ${HAS_LAPSED_RETURNS} as due`);
 
 /** Lets a read show a lease that has run out as lost, without waiting for the sweeper. */
 export async function settleLeasesIfDue({ db, writer, project }: Call): Promise<void> {
-  const due = await db.query(endedLeases({ projectId: project.id, now: null, limit: 1 }));
-  if (due.length > 0) await writer.write(project.id, settleLeases);
+  const { due } = await one(db.query(anythingDue({ projectId: project.id, now: null })));
+  if (due) await writer.write(project.id, settleLeases);
 }

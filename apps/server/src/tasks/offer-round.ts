@@ -68,20 +68,20 @@ export function projectsWithOffersDue(answerSeconds: number): SQL {
       where unchecked_since <= statement_timestamp() - make_interval(secs => ${answerSeconds})`;
 }
 
-function updateOldest(tx: ProjectWrite, condition: SQL | undefined, values: Partial<TaskRow>) {
-  const oldest = select({ id: tasks.id })
+function updateFirst(tx: ProjectWrite, condition: SQL | undefined, values: Partial<TaskRow>) {
+  const first = select({ id: tasks.id })
     .from(tasks)
     .where(isReadyAnd(tx, condition))
-    .orderBy(tasks.id)
+    .orderBy(tasks.priority, tasks.id)
     .limit(TASKS_PER_ROUND);
   return update(tasks)
     .set(values)
-    .where(hasIdIn(tx.projectId, sql`array(${oldest})`));
+    .where(hasIdIn(tx.projectId, sql`array(${first})`));
 }
 
 function offerFreedTasks(tx: ProjectWrite): void {
   const ended = sql`array(select offer_held_by from (${endedHolds(eq(tasks.project_id, tx.projectId))}) ended)`;
-  tx.queue(updateOldest(tx, isAnyOf(tasks.offer_held_by, ended), newOffer(tx)));
+  tx.queue(updateFirst(tx, isAnyOf(tasks.offer_held_by, ended), newOffer(tx)));
 }
 
 /** Makes tasks due again for the seekers that have become available and have not asked by themselves. */
@@ -102,10 +102,10 @@ async function offerToAvailable(tx: ProjectWrite, overdue: Instant): Promise<voi
   const isHeldByThem = sql`(
     select agent_name from ${reservations} where id = ${tasks.offer_held_by}) = any(${texts(names)})`;
   const isHeld = sql`${tasks.offer_held_by} is not null`;
-  tx.queue(updateOldest(tx, and(isHeld, isHeldByThem, isWanted), { offer_due_ts: tx.now, offer_held_by: null }));
+  tx.queue(updateFirst(tx, and(isHeld, isHeldByThem, isWanted), { offer_due_ts: tx.now, offer_held_by: null }));
   const isLeftOver = and(isNull(tasks.offer_due_ts), isNull(tasks.offer_held_by));
   const due = await tx.query(
-    updateOldest(tx, and(isLeftOver, isWanted), { offer_due_ts: tx.now }).returning({ id: tasks.id }),
+    updateFirst(tx, and(isLeftOver, isWanted), { offer_due_ts: tx.now }).returning({ id: tasks.id }),
   );
   if (due.length < TASKS_PER_ROUND) updateSeekers(tx, names, { unchecked_since: null });
 }
@@ -115,11 +115,12 @@ async function selectDue(tx: ProjectWrite, overdue: Instant) {
   // `seeker` is stored in the order of rank, so the best are found without a sort for each task.
   const due = sql`
     with seeker as materialized (${idleSeekers(tx, overdue)})
-    select id, subject, thread_id, paths, also_covers, offer_known_to, (
+    select id, priority, subject, thread_id, paths, also_covers, offer_known_to, (
       select json_agg(json_build_object('name', name, 'waiting', waiting) order by rank)
       from (select * from seeker where ${IS_NEWS_TO_SEEKER} limit ${TASKS_PER_ROUND}) best) as seekers
-    from ${tasks} where ${isReadyAnd(tx, lte(tasks.offer_due_ts, tx.now))} order by id limit ${TASKS_PER_ROUND}`;
-  return (await selectFitting<Offer & { seekers: Seeker[] | null }>(tx, due, COMPARED_PATH_BYTES)).rows;
+    from ${tasks} where ${isReadyAnd(tx, lte(tasks.offer_due_ts, tx.now))} order by priority, id limit ${TASKS_PER_ROUND}`;
+  return (await selectFitting<Offer & { seekers: Seeker[] | null }>(tx, due, COMPARED_PATH_BYTES, sql`priority, id`))
+    .rows;
 }
 
 /** The first of the seekers for which the task's files are free, or else what holds them. */

@@ -1,7 +1,7 @@
-import { AgentMailError, type Instant, type Task } from '@agent-mail/protocol';
+import { AgentMailError, type Instant, LIMITS, shorten, type Task, titleStart } from '@agent-mail/protocol';
 import { and, eq, gt, type SQL, sql } from 'drizzle-orm';
 import { withCommits } from '../checkouts/handed-commits.ts';
-import { selectAll, update } from '../db/query.ts';
+import { select, selectAll, update } from '../db/query.ts';
 import { one, type Session } from '../db/session.ts';
 import { equalsAsRange, integers } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
@@ -10,6 +10,8 @@ import { forgetDependencies } from '../reservations/queue/store.ts';
 import { type TaskRow, taskKeys, tasks } from './tables.ts';
 
 type TaskChanges = { [Column in keyof TaskRow]?: TaskRow[Column] | SQL };
+
+const EXCERPT_LENGTH = 2000;
 
 /** Written out and no parameter, so that a kept plan can use the index of leases. */
 export const IN_PROGRESS = sql`${tasks.status} = 'in_progress'`;
@@ -23,9 +25,13 @@ export function presentTask({
   offer_due_ts: _due,
   offer_held_by: _heldBy,
   offer_known_to: _knownTo,
+  sent_back: _sentBack,
+  returned_until: _returned,
+  unchecked_dependents: _unchecked,
+  note,
   ...task
 }: TaskRow): Task {
-  return task;
+  return note === null ? task : { ...task, note };
 }
 
 /** A query for a project's tasks, in id order. */
@@ -58,6 +64,17 @@ export function dependsOnAny(projectId: number, ids: number[] | SQL): SQL {
   return sql`depends_on <> '{}' and ${taskKeys(sql`project_id`, sql`depends_on`)} && ${wanted}`;
 }
 
+/**
+ * A query for some tasks `t`, of one project or of any, that meet a condition which has a partial index on
+ * `project_id`. Without statistics, only the order and the limit keep the planner from reading the whole table.
+ */
+export function rareTasks(condition: SQL, limit: number, projectId?: SQL | number): SQL {
+  const inProject = projectId === undefined ? undefined : equalsAsRange(sql`project_id`, projectId);
+  return sql`
+    select project_id, id from ${tasks} t where ${and(condition, inProject)}
+    order by project_id limit ${sql.raw(String(limit))}`;
+}
+
 export function selectTasks(session: Session, projectId: number, ids: number[]): Promise<TaskRow[]> {
   return session.query(
     selectAll()
@@ -80,6 +97,16 @@ export async function requireTask(session: Session, projectId: number, id: numbe
   return task;
 }
 
+/** For a write that may only be made on the task as its caller saw it. */
+export function requireUnchanged(task: TaskRow, seenTs: Instant | undefined): void {
+  if (seenTs === undefined || seenTs === task.updated_ts) return;
+  throw new AgentMailError(
+    'task_changed',
+    `Task ${task.id} has changed since you read it, and is ${task.status}, so nothing was done. Read it again, then decide.`,
+    { updated_ts: task.updated_ts },
+  );
+}
+
 /** A task as callers see it. */
 export async function readWholeTask(session: Session, projectId: number, id: number): Promise<Task> {
   return one(withCommits(session, projectId, [presentTask(await requireTask(session, projectId, id))]));
@@ -89,6 +116,16 @@ export async function readWholeTask(session: Session, projectId: number, id: num
 export function selectOwnedBy(session: Session, projectId: number, owner: string, now?: Instant): Promise<TaskRow[]> {
   return session.query(
     tasksWhere(projectId, IN_PROGRESS, eq(tasks.owner, owner), gt(tasks.lease_expires_ts, timeOrNow(now))),
+  );
+}
+
+export function selectAwaitingReview(session: Session, projectId: number, reviewer: string) {
+  return session.query(
+    select({ id: tasks.id, subject: tasks.subject })
+      .from(tasks)
+      .where(and(eq(tasks.project_id, projectId), sql`${tasks.status} = 'in_review'`, eq(tasks.reviewer, reviewer)))
+      .orderBy(tasks.id)
+      .limit(LIMITS.page),
   );
 }
 
@@ -103,12 +140,22 @@ export function saveTasks(tx: ProjectWrite, ids: number[], values: TaskChanges):
 
 function changeTasks(tx: ProjectWrite, ids: number[], values: TaskChanges) {
   if (values.status !== undefined && values.status !== 'in_progress') forgetDependencies(tx, ids);
+  // A task is kept for its last owner only until its status or assignee is next set.
+  const endsReturn = values.status !== undefined || values.assignee !== undefined;
   return update(tasks)
-    .set({ ...values, updated_ts: tx.now })
+    .set({ ...(endsReturn && { returned_until: null }), ...values, updated_ts: tx.now })
     .where(hasIdIn(tx.projectId, integers(ids)));
 }
 
+// The server repeats a task's subject only after this or `titleStart`, which is how redaction finds it.
+export const reasonStart = (taskId: number) => `task ${taskId}: `;
+
 /** The task's name in mail and refusals. */
 export function titleOf({ id, subject }: Pick<TaskRow, 'id' | 'subject'>): string {
-  return `Task ${id} (${subject})`;
+  return `${titleStart(id)}${subject})`;
+}
+
+/** The starts of a result and an error, for mail to quote. */
+export function excerptsOf({ result, error }: Pick<TaskRow, 'result' | 'error'>): string[] {
+  return [result, error].flatMap((text) => (text?.trim() ? [shorten(text, EXCERPT_LENGTH)] : []));
 }

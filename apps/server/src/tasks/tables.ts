@@ -1,6 +1,18 @@
-import type { ReadyWhen, TaskStatus } from '@agent-mail/protocol';
+import type { AttemptOutcome, ReadyWhen, TaskStatus, Verdict } from '@agent-mail/protocol';
+import { DEFAULT_PRIORITY } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
-import { boolean, check, foreignKey, index, integer, json, primaryKey, text } from 'drizzle-orm/pg-core';
+import {
+  boolean,
+  check,
+  foreignKey,
+  index,
+  integer,
+  json,
+  primaryKey,
+  smallint,
+  text,
+  uniqueIndex,
+} from 'drizzle-orm/pg-core';
 import { namesAgent } from '../agents/tables.ts';
 import { bigId, instant, schema } from '../db/columns.ts';
 
@@ -49,6 +61,17 @@ export const tasks = schema.table(
     offer_held_by: bigId(),
     /** The agent that put it on offer, or that lost it, and so needs no telling. */
     offer_known_to: text(),
+    key: text(),
+    priority: smallint().notNull().default(DEFAULT_PRIORITY),
+    reviewer: text(),
+    /** Why it was last sent back or reopened. */
+    note: text(),
+    /** How many of its attempts were sent back. Those do not count against `max_attempts`. */
+    sent_back: integer().notNull().default(0),
+    /** Set while its assignee is only the last owner, to whom a review has returned it; see `returns.ts`. */
+    returned_until: instant(),
+    /** The dependents whose `ready` has yet to follow its last change; see `readiness.ts`. */
+    unchecked_dependents: integer().array(),
   },
   (table) => [
     primaryKey({ name: 'tasks_are_numbered_per_project', columns: [table.project_id, table.id] }),
@@ -59,9 +82,21 @@ export const tasks = schema.table(
     ),
     check('tasks_in_progress_have_owner', sql`status <> 'in_progress' or owner is not null`),
     check('tasks_are_ready_only_while_pending', sql`status = 'pending' or not ready`),
+    check('tasks_in_review_have_reviewer', sql`status <> 'in_review' or (owner is not null and reviewer is not null)`),
+    uniqueIndex('tasks_have_own_key').on(table.project_id, table.key).where(sql`key is not null`),
+    index('tasks_by_thread').on(table.project_id, table.thread_id, table.id).where(sql`thread_id is not null`),
     index('tasks_by_status').on(table.project_id, table.status, table.id),
     index('tasks_ready').on(table.project_id, table.id).where(sql`ready`),
-    index('tasks_ready_by_assignee').on(table.project_id, table.assignee, table.id).where(sql`ready`),
+    index('tasks_ready_by_priority').on(table.project_id, table.priority, table.id).where(sql`ready`),
+    index('tasks_ready_by_assignee').on(table.project_id, table.assignee, table.priority, table.id).where(sql`ready`),
+    index('tasks_unready_by_priority')
+      .on(table.project_id, table.priority, table.id)
+      .where(sql`status = 'pending' and not ready`),
+    index('tasks_pending_by_assignee')
+      .on(table.project_id, table.assignee, table.id)
+      .where(sql`status = 'pending' and assignee is not null`),
+    index('tasks_returned').on(table.project_id).where(sql`returned_until is not null`),
+    index('tasks_with_unchecked_dependents').on(table.project_id).where(sql`unchecked_dependents is not null`),
     index('tasks_by_owner').on(table.project_id, table.owner).where(sql`status = 'in_progress'`),
     // For the foreign key: without it, deleting each agent reads all of its project's tasks.
     index('tasks_by_creator').on(table.creator, table.project_id),
@@ -78,6 +113,47 @@ export const tasks = schema.table(
 );
 
 export type TaskRow = typeof tasks.$inferSelect;
+
+/** Each time that a task was worked on, with what came of it and what was then decided. */
+export const attempts = schema.table(
+  'attempts',
+  {
+    project_id: integer().notNull(),
+    task_id: integer().notNull(),
+    number: integer().notNull(),
+    agent_name: text().notNull(),
+    started_ts: instant(),
+    ended_ts: instant(),
+    outcome: text().$type<AttemptOutcome>(),
+    result: text(),
+    error: text(),
+    evidence: json().$type<Record<string, unknown>>(),
+    commit: text(),
+    branch: text(),
+    verdict: text().$type<Verdict>(),
+    reviewed_by: text(),
+    review_note: text(),
+    reviewed_ts: instant(),
+    reopened_by: text(),
+    reopen_note: text(),
+    reopened_ts: instant(),
+  },
+  (table) => [
+    primaryKey({ name: 'attempts_are_numbered_per_task', columns: [table.project_id, table.task_id, table.number] }),
+    foreignKey({
+      name: 'attempts_are_on_task',
+      columns: [table.project_id, table.task_id],
+      foreignColumns: [tasks.project_id, tasks.id],
+    }).onDelete('cascade'),
+    check('attempts_end_with_outcome', sql`(ended_ts is null) = (outcome is null)`),
+    // Partial, so that no plan takes one of these to find a task's attempts.
+    index('attempts_by_end').on(table.project_id, table.ended_ts).where(sql`ended_ts is not null`),
+    index('attempts_by_review').on(table.project_id, table.reviewed_ts).where(sql`reviewed_ts is not null`),
+    index('attempts_by_reopening').on(table.project_id, table.reopened_ts).where(sql`reopened_ts is not null`),
+  ],
+);
+
+export type AttemptRow = typeof attempts.$inferSelect;
 
 /** Every token that was given out, so that a late or repeated `finish_task` gets a true answer. */
 export const claims = schema.table(

@@ -15,8 +15,11 @@ export async function cleanPaths(
   paths: string[] | undefined,
   links: Links,
 ): Promise<TaskPaths | undefined> {
-  if (!paths) return undefined;
-  const patterns = distinctPatterns(await patternsIn(call, paths, links));
+  return paths && asTaskPaths(await patternsIn(call, paths, links));
+}
+
+export function asTaskPaths(cleaned: WithTargets<Pattern>[]): TaskPaths {
+  const patterns = distinctPatterns(cleaned);
   const targets = patterns.map((pattern) => pattern.targets?.map(({ text }) => text) ?? []);
   return { paths: patterns.map(({ text }) => text), also_covers: targets.flat().length > 0 ? targets : null };
 }

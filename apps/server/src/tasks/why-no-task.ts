@@ -29,12 +29,12 @@ function heldFiles(held: HeldTask[]): WhyNoTask {
   };
 }
 
-/** What the agent's oldest pending tasks wait for. */
+/** What the agent's first pending tasks wait for. */
 function selectAwaited(session: Session, projectId: number, agent: AgentRow) {
   return session.query<Pick<TaskRow, 'id' | 'status'>>(sql`
     select distinct unmet.* from (
       select * from ${tasks} where project_id = ${projectId} and status = 'pending' and not ready and ${isFor(agent)}
-      order by id limit ${MOST_LISTED}) t, lateral (select d.id, d.status ${UNMET_DEPENDENCIES}) unmet
+      order by priority, id limit ${MOST_LISTED}) t, lateral (select d.id, d.status ${UNMET_DEPENDENCIES}) unmet
     order by id limit ${MOST_LISTED}`);
 }
 
@@ -62,8 +62,9 @@ export async function whyNoTask(
     return (await session.query(matching.orderBy(tasks.id).limit(MOST_LISTED))).map(({ id }) => id);
   }
   const cases = [
-    ['for_others', 'pending', 'The pending tasks are for another role or assignee.'],
+    ['for_others', 'pending', 'The pending tasks are for another role or assignee, or for you to review.'],
     ['in_progress', 'in_progress', 'The remaining tasks are in progress.'],
+    ['in_review', 'in_review', 'The remaining tasks are in review, and may be sent back.'],
     ['all_done', 'failed', 'Every task has ended, but those in task_ids failed.'],
   ] as const;
   for (const [code, status, sentence] of cases) {

@@ -15,7 +15,7 @@ import type { CoreServices } from '../projects/call.ts';
 import { idempotencyKeys } from '../projects/tables.ts';
 import { type Repeating, repeat } from '../repeat.ts';
 import { requests, reservations } from '../reservations/tables.ts';
-import { claims, tasks } from '../tasks/tables.ts';
+import { attempts, claims, tasks } from '../tasks/tables.ts';
 import type { Timings } from '../timings.ts';
 import { removeInBatches } from './batches.ts';
 import { removePlainRows } from './prune/history.ts';
@@ -23,7 +23,7 @@ import { removePlainRows } from './prune/history.ts';
 // The tables that can be large, each before those that it refers to, so that no cascade has much to do.
 const BY_AGENT: PgTable[] = [deliveries, progress];
 const BY_PROJECT: PgTable[] = [
-  ...[events, idempotencyKeys, messages, threads, requests, reservations, claims, tasks],
+  ...[events, idempotencyKeys, messages, threads, requests, reservations, attempts, claims, tasks],
   ...[handedCommits, workplaces, mergeConflicts, checkouts, agents],
 ];
 /** Deleting an agent looks into a dozen tables. */

@@ -1,13 +1,15 @@
-import type { Agent, Reservation, Task } from '@agent-mail/protocol';
-import { useEffect, useRef } from 'react';
+import type { Agent, Reservation, ShutdownRequest, Task } from '@agent-mail/protocol';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { useProject } from '../data/project.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { agentLabel, Badge, stateLabel } from '../ui/badge.tsx';
 import { Link } from '../ui/link.tsx';
 import { Path } from '../ui/path.tsx';
+import { WriteButton, WriteLink } from '../ui/read-only.tsx';
 import { Ago } from '../ui/time.tsx';
 import { count } from '../ui/wording.ts';
 import { confirmRetire, confirmShutdown } from './confirmations.ts';
+import { ShutdownNote } from './shutdown-note.tsx';
 
 const PATHS_SHOWN = 4;
 
@@ -15,7 +17,10 @@ interface Props {
   agent: Agent;
   reservations: Reservation[];
   tasks: Task[];
+  shutdown?: ShutdownRequest;
   isMarked: boolean;
+  /** Its questions to the person. */
+  children: ReactNode;
 }
 
 function Holdings({ reservations, tasks }: Pick<Props, 'reservations' | 'tasks'>) {
@@ -44,8 +49,21 @@ function Holdings({ reservations, tasks }: Pick<Props, 'reservations' | 'tasks'>
   );
 }
 
-export function AgentCard({ agent, reservations, tasks, isMarked }: Props) {
-  const { name, reason, stage, task_description, unread_count } = agent;
+function Reasons({ agent: { state, reason, error } }: { agent: Agent }) {
+  // The reason of `hil` is its question, which the card shows with a form.
+  if (state === 'hil') return null;
+  return [...new Set([reason, error])].map(
+    (text) =>
+      text && (
+        <p key={text} className={`reason plain-text ${state}`} title={text} dir="auto">
+          <span className="clamped">{text}</span>
+        </p>
+      ),
+  );
+}
+
+export function AgentCard({ agent, reservations, tasks, shutdown, isMarked, children }: Props) {
+  const { name, stage, task_description, unread_count } = agent;
   const { path } = useProject();
   const card = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -72,11 +90,10 @@ export function AgentCard({ agent, reservations, tasks, isMarked }: Props) {
           {task_description}
         </p>
       )}
-      {reason && (
-        <p className="reason plain-text" title={reason} dir="auto">
-          <span className="clamped">{reason}</span>
-        </p>
-      )}
+      <Reasons agent={agent} />
+      {children}
+      {/* An agent that accepted and has come back is no longer asked. */}
+      {shutdown && (!shutdown.accepted || agent.liveness === 'retired') && <ShutdownNote request={shutdown} />}
       <dl className="details">
         {stage && (
           <>
@@ -101,15 +118,15 @@ export function AgentCard({ agent, reservations, tasks, isMarked }: Props) {
       </dl>
       {agent.liveness !== 'retired' && (
         <footer className="buttons">
-          <Link className="button" href={path('compose', undefined, { to: name })}>
+          <WriteLink className="button" href={path('compose', undefined, { to: name })}>
             Message
-          </Link>
-          <button type="button" className="quiet" onClick={() => confirmShutdown(name)}>
+          </WriteLink>
+          <WriteButton className="quiet" onClick={() => confirmShutdown(name)}>
             Ask to shut down
-          </button>
-          <button type="button" className="quiet" onClick={() => confirmRetire(name)}>
+          </WriteButton>
+          <WriteButton className="quiet" onClick={() => confirmRetire(name)}>
             Retire
-          </button>
+          </WriteButton>
         </footer>
       )}
     </article>

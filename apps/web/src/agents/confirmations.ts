@@ -18,7 +18,7 @@ export function confirmShutdown(name?: string): void {
   askToConfirm({
     title: `Ask ${whom} to shut down?`,
     consequence:
-      'An agent that accepts saves its work, frees its files and tasks, and retires. It may also decline. The answer comes to you as mail.',
+      'An agent that accepts saves its work, frees its files and tasks, and retires. It may also decline. The answer shows on its card, and comes to you as mail.',
     verb: 'Ask to shut down',
     noteLabel: 'Reason (optional)',
     act: (run, reason) => run('request_shutdown', { sender_name: HUMAN, to: [name ?? 'all'], reason }),

@@ -1,32 +1,31 @@
 import { HUMAN, LIMITS } from '@agent-mail/protocol';
-import { useEffect, useEffectEvent, useRef } from 'react';
+import { useEffect, useRef } from 'react';
 import { useAction } from '../data/action.ts';
 import { useProject } from '../data/project.ts';
 import { navigate, useRoute } from '../state/navigation.ts';
 import { announce } from '../ui/toasts.tsx';
 import { useDraft } from './draft.ts';
 import { MessageForm } from './message-form.tsx';
+import { useSimilarThread } from './similar-thread.ts';
 
-export function ComposeView() {
+function NewMessage({ place, recipient, thread }: { place: string; recipient: string; thread: string }) {
   const { path } = useProject();
-  const { query } = useRoute();
-  const [recipient, thread] = [query.get('to'), query.get('thread')];
-  // A draft for each way in, so that "Message" on one agent never readdresses what was written to another.
-  const place = `new:${recipient ?? ''}:${thread ?? ''}`;
-  const editor = useDraft(place);
+  const editor = useDraft(place, { to: recipient ? [recipient] : [], thread_id: thread });
   const { draft, edit } = editor;
   const action = useAction();
   const body = useRef<HTMLTextAreaElement>(null);
-
-  const begin = useEffectEvent((_place: string) => {
-    if (!draft.body_md && !draft.subject) edit({ to: [recipient ?? 'all'], thread_id: thread ?? '' });
+  const threadId = draft.thread_id.trim();
+  const similar = useSimilarThread(threadId);
+  const similarId = similar.data;
+  useEffect(() => {
     body.current?.focus();
-  });
-  useEffect(() => begin(place), [place]);
+  }, []);
 
   async function send() {
-    const { to, body_md, importance, ack_required, subject, thread_id } = draft;
-    const optional = { subject: subject.trim() || undefined, thread_id: thread_id.trim() || undefined };
+    // The person has been quicker than the lookup, and has not seen its offer yet.
+    if (threadId && !similar.isFetched && (await similar.refetch()).data) return;
+    const { to, body_md, importance, ack_required, subject } = draft;
+    const optional = { subject: subject.trim() || undefined, thread_id: threadId || undefined };
     const sent = await action.run(
       'send_message',
       {
@@ -71,7 +70,28 @@ export function ComposeView() {
             />
           </label>
         </div>
+        {recipient && draft.to.length > 0 && !draft.to.includes(recipient) && (
+          <p className="caution">You have taken {recipient} off this draft.</p>
+        )}
+        {similarId && (
+          <div className="caution" role="alert">
+            <p>
+              This would start a new thread, though <code>{similarId}</code> exists.
+            </p>
+            <button type="button" onClick={() => edit({ thread_id: similarId })}>
+              Use that thread
+            </button>
+          </div>
+        )}
       </MessageForm>
     </div>
   );
+}
+
+export function ComposeView() {
+  const { query } = useRoute();
+  const [recipient, thread] = [query.get('to') ?? '', query.get('thread') ?? ''];
+  // A draft for each way in, so that "Message" on one agent never readdresses what was written to another.
+  const place = `new:${recipient}:${thread}`;
+  return <NewMessage key={place} place={place} recipient={recipient} thread={thread} />;
 }

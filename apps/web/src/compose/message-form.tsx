@@ -1,7 +1,8 @@
 import { Importance } from '@agent-mail/protocol';
-import type { ReactNode, Ref } from 'react';
+import type { KeyboardEvent, ReactNode, Ref } from 'react';
 import type { Action } from '../data/action.ts';
 import { Failure } from '../ui/failure.tsx';
+import { WriteButton } from '../ui/read-only.tsx';
 import type { DraftEditor } from './draft.ts';
 import { Recipients } from './recipients.tsx';
 import { TextBox } from './text-box.tsx';
@@ -16,16 +17,26 @@ interface Props {
   children?: ReactNode;
 }
 
+/** A browser submits a form at Enter in any of its fields, which would send half a message. */
+function ignoreEnterInFields(event: KeyboardEvent) {
+  if (event.key === 'Enter' && event.target instanceof HTMLInputElement) event.preventDefault();
+}
+
 export function MessageForm({ label, editor, action, bodyRef, send, children }: Props) {
-  const { draft, edit, discard } = editor;
+  const { draft, edit } = editor;
   // An answer has no recipients or settings to choose.
   const { answers } = draft;
   const hasRecipient = answers !== undefined || draft.to.length > 0;
   const isComplete = hasRecipient && draft.body_md.trim() !== '';
+  function discard() {
+    editor.discardWithUndo();
+    action.clearError();
+  }
   return (
     <form
       className="message-form"
       aria-label={label}
+      onKeyDown={ignoreEnterInFields}
       onSubmit={(event) => {
         event.preventDefault();
         if (isComplete) send();
@@ -39,7 +50,7 @@ export function MessageForm({ label, editor, action, bodyRef, send, children }: 
           </button>
         </p>
       ) : (
-        <Recipients names={draft.to} onChange={(to) => edit({ to })} />
+        <Recipients names={draft.to} onChange={(to) => edit({ to, is_readdressed: true })} />
       )}
       {children}
       <TextBox
@@ -51,9 +62,9 @@ export function MessageForm({ label, editor, action, bodyRef, send, children }: 
       />
       <Failure error={action.error} />
       <div className="buttons">
-        <button type="submit" className="primary" disabled={!isComplete || action.busy}>
+        <WriteButton type="submit" className="primary" disabled={!isComplete || action.busy}>
           {answers ? 'Answer' : 'Send'}
-        </button>
+        </WriteButton>
         {!hasRecipient && <span className="minor">Add a recipient first.</span>}
         {!answers && (
           <>

@@ -1,7 +1,18 @@
 import { useStatus } from '../data/queries.ts';
 import { Icon } from '../ui/icon.tsx';
+import { RecipientPicker } from './recipient-picker.tsx';
 
 const ALL = 'all';
+
+/**
+ * A whole name, or the start of only one agent's. Agents that are already chosen count too, or `Ann` typed twice would
+ * add Anna. Part of "all" chooses nothing, since `Al` may be meant for an agent that has gone.
+ */
+function nameMeantBy(letters: string, agents: string[]): string | undefined {
+  const whole = [ALL, ...agents].find((name) => name.toLowerCase() === letters);
+  const started = agents.filter((name) => name.toLowerCase().startsWith(letters));
+  return whole ?? (started.length === 1 ? started[0] : undefined);
+}
 
 export function Recipients({ names, onChange }: { names: string[]; onChange(names: string[]): void }) {
   const agents = useStatus().data?.agents.map(({ name }) => name) ?? [];
@@ -23,16 +34,12 @@ export function Recipients({ names, onChange }: { names: string[]; onChange(name
           <Icon name="close" />
         </button>
       ))}
-      <select aria-label="Add a recipient" value="" onChange={(event) => add(event.target.value)}>
-        <option value="" disabled>
-          Add…
-        </option>
-        {others.map((name) => (
-          <option key={name} value={name}>
-            {labelOf(name)}
-          </option>
-        ))}
-      </select>
+      <RecipientPicker
+        names={others}
+        nameMeantBy={(letters) => nameMeantBy(letters, agents)}
+        labelOf={labelOf}
+        onPick={add}
+      />
     </fieldset>
   );
 }

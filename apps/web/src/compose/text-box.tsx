@@ -1,4 +1,5 @@
 import type { ComponentProps, KeyboardEvent } from 'react';
+import { useReadOnly } from '../data/queries.ts';
 
 function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>) {
   if (event.nativeEvent.isComposing) return;
@@ -11,5 +12,13 @@ function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>) {
 
 /** A text area in which Ctrl+Enter sends, and Escape hands the keyboard back to the shortcuts. */
 export function TextBox({ onText, ...rest }: ComponentProps<'textarea'> & { onText(text: string): void }) {
-  return <textarea dir="auto" onKeyDown={onKeyDown} onChange={(event) => onText(event.target.value)} {...rest} />;
+  return (
+    <textarea
+      disabled={useReadOnly()}
+      dir="auto"
+      onKeyDown={onKeyDown}
+      onChange={(event) => onText(event.target.value)}
+      {...rest}
+    />
+  );
 }

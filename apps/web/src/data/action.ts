@@ -42,7 +42,7 @@ export function useAction() {
     }
   }
 
-  return { ...state, run };
+  return { ...state, run, clearError: () => setState(({ busy }) => ({ busy })) };
 }
 
 export type Action = ReturnType<typeof useAction>;

@@ -4,6 +4,7 @@ import { QueryClient } from '@tanstack/react-query';
 export type Topic =
   | 'status'
   | 'agents'
+  | 'shutdowns'
   | 'threads'
   | 'search'
   | 'thread'

@@ -4,7 +4,7 @@ import { markOutdated } from './newest-first.ts';
 
 const LEAST_REST_MS = 400;
 
-const MAIL: Topic[] = ['threads', 'search', 'thread', 'human-mail', 'waits', 'status'];
+const MAIL: Topic[] = ['threads', 'search', 'thread', 'human-mail', 'shutdowns', 'waits', 'status'];
 const RECEIPTS: Topic[] = ['thread', 'human-mail', 'status'];
 /** Registering, reserving and claiming also place an agent in a checkout. */
 const WORK: Topic[] = ['reservations', 'waits', 'tasks', 'checkouts', 'status'];
@@ -16,7 +16,7 @@ const TOPICS: Record<string, Topic[]> = {
   'message.read': RECEIPTS,
   'message.acknowledged': RECEIPTS,
   question: [...RECEIPTS, 'waits'],
-  shutdown: RECEIPTS,
+  shutdown: [...RECEIPTS, 'shutdowns'],
   // Entering and leaving `hil` moves the expiry of a task's lease.
   agent: ['agents', ...WORK],
   reservation: WORK,

@@ -1,23 +1,34 @@
 // The tokens become React elements and never HTML, so no text can add a tag or an attribute.
 import type { Token } from 'markdown-it';
-import { Children, createElement, type ReactNode } from 'react';
-import { parseMarkdown } from './parse.ts';
+import { cloneElement, createElement, Fragment, isValidElement, type ReactNode } from 'react';
+import { Marked } from '../ui/marked.tsx';
 
-const SAFE_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const CHECKBOX = /^\[([ xX])\]\s+/;
-const PLAIN_TAGS = new Set(['p', 'ul', 'li', 'blockquote', 'strong', 'em', 's', 'thead', 'tbody', 'tr']);
+const PLAIN_TAGS = new Set(['p', 'blockquote', 'strong', 's', 'thead', 'tbody', 'tr']);
 
+/** The parser makes links of web and mail addresses only. */
 function link(address: string, children: ReactNode): ReactNode {
-  if (!SAFE_ADDRESS.test(address)) return createElement('span', { title: address }, children);
   return createElement('a', { href: address, title: address, target: '_blank', rel: 'noopener noreferrer' }, children);
 }
 
-function container(token: Token, children: ReactNode): ReactNode {
-  const { tag } = token;
+/** The numbers hang in the margin, which must be as wide as the longest. */
+function numberedList(items: ReactNode[]): ReactNode {
+  const digitsOf = (item: ReactNode) => (isValidElement<{ value?: string }>(item) && item.props.value?.length) || 1;
+  const digits = items.reduce<number>((most, item) => Math.max(most, digitsOf(item)), 1);
+  return <ol style={{ paddingInlineStart: `${digits + 2}ch` }}>{items}</ol>;
+}
+
+function container(token: Token, children: ReactNode[]): ReactNode {
+  const { tag, markup, info } = token;
   const attribute = (name: string) => String(token.attrGet(name) ?? '');
   if (token.hidden) return children;
   if (tag === 'a') return link(attribute('href'), children);
-  if (tag === 'ol') return createElement(tag, { start: Number(attribute('start') || 1) }, children);
+  // `*test*` may be a glob and `_private_` a name, so these marks stay.
+  if (tag === 'em') return createElement(Fragment, null, markup, <em>{children}</em>, markup);
+  // The signs of `- old` and `+ new` must not turn into the same bullet.
+  if (tag === 'ul') return createElement(tag, { 'data-bullet': markup }, children);
+  if (tag === 'ol') return numberedList(children);
+  if (tag === 'li') return createElement(tag, { value: info || undefined }, children);
   if (tag === 'th' || tag === 'td')
     return createElement(tag, { 'data-align': attribute('style').split(':')[1] }, children);
   // What can scroll must be reachable by keyboard.
@@ -27,31 +38,36 @@ function container(token: Token, children: ReactNode): ReactNode {
   return createElement(PLAIN_TAGS.has(tag) ? tag : 'span', null, children);
 }
 
-function inline({ children, content }: Token, startsListItem: boolean): ReactNode {
+function inline({ children, content }: Token, startsListItem: boolean, sought?: RegExp): ReactNode {
   const [first] = children ?? [];
   const box = startsListItem && CHECKBOX.test(content) && first?.type === 'text' && CHECKBOX.exec(first.content);
-  if (!box) return elementsOf(children ?? []);
+  if (!box) return elementsOf(children ?? [], sought);
   first.content = first.content.slice(box[0].length);
   const done = box[1] !== ' ';
   return (
     <>
       <input type="checkbox" checked={done} readOnly tabIndex={-1} aria-readonly aria-label={done ? 'Done' : 'To do'} />
-      {elementsOf(children ?? [])}
+      {elementsOf(children ?? [], sought)}
     </>
   );
 }
 
-function leaf(token: Token, startsListItem: boolean): ReactNode {
+function leaf(token: Token, startsListItem: boolean, sought?: RegExp): ReactNode {
+  const text = sought ? <Marked text={token.content} sought={sought} /> : token.content;
   switch (token.type) {
     case 'inline':
-      return inline(token, startsListItem);
+      return inline(token, startsListItem, sought);
     case 'code_inline':
-      return <code>{token.content}</code>;
+      return <code>{text}</code>;
     case 'fence':
     case 'code_block':
-      return createElement('pre', { tabIndex: 0 }, <code>{token.content}</code>);
+      return (
+        <figure>
+          {token.info && <figcaption>{token.info}</figcaption>}
+          {createElement('pre', { tabIndex: 0 }, <code>{text}</code>)}
+        </figure>
+      );
     case 'softbreak':
-    case 'hardbreak':
       return <br />;
     case 'hr':
       return <hr />;
@@ -59,28 +75,29 @@ function leaf(token: Token, startsListItem: boolean): ReactNode {
     case 'image':
       return link(String(token.attrGet('src') ?? ''), token.content ? `[image: ${token.content}]` : '[image]');
     default:
-      return token.content;
+      return text;
   }
 }
 
 /** Emphasis can nest without limit, and React draws by recursion. */
 const DEEPEST = 50;
 
-function elementsOf(tokens: Token[]): ReactNode {
+export function elementsOf(tokens: Token[], sought?: RegExp): ReactNode {
   const top: ReactNode[] = [];
   const open: { token: Token; children: ReactNode[] }[] = [];
   let skipped = 0;
-  const add = (node: ReactNode) => (open.at(-1)?.children ?? top).push(node);
+  function add(node: ReactNode) {
+    const siblings = open.at(-1)?.children ?? top;
+    siblings.push(isValidElement(node) ? cloneElement(node, { key: siblings.length }) : node);
+  }
   for (const [index, token] of tokens.entries()) {
-    if (token.nesting === 0) add(leaf(token, tokens[index - 2]?.type === 'list_item_open'));
+    if (token.nesting === 0) add(leaf(token, tokens[index - 2]?.type === 'list_item_open', sought));
     else if (skipped > 0 || (token.nesting === 1 && open.length === DEEPEST)) skipped += token.nesting;
     else if (token.nesting === 1) open.push({ token, children: [] });
     else {
       const closed = open.pop();
-      if (closed) add(container(closed.token, Children.toArray(closed.children)));
+      if (closed) add(container(closed.token, closed.children));
     }
   }
-  return Children.toArray(top);
+  return top;
 }
-
-export const markdownElements = (text: string): ReactNode => elementsOf(parseMarkdown(text));

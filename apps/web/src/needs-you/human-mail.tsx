@@ -9,7 +9,9 @@ import { useUnreadMail } from '../data/queries.ts';
 import { ImportanceBadge } from '../ui/badge.tsx';
 import { Failure, Pending } from '../ui/failure.tsx';
 import { Link } from '../ui/link.tsx';
+import { WriteButton } from '../ui/read-only.tsx';
 import { SubjectLine } from '../ui/subject-line.tsx';
+import { useIsClosedQuestion } from './closed-questions.ts';
 
 function MailRow({ message, isUnread }: { message: InboxMessage; isUnread: boolean }) {
   const { path } = useProject();
@@ -36,21 +38,21 @@ export function HumanMail() {
   const unreadIds = new Set(message_ids);
   // The stamps of older pages are not refreshed, so the unread list decides wherever it reaches.
   const isUnread = ({ id, read_ts }: InboxMessage) => (unread?.has_more === false ? unreadIds.has(id) : !read_ts);
+  const isClosedQuestion = useIsClosedQuestion();
   const { run, busy, error } = useAction();
 
   return (
     <section aria-labelledby="human-mail">
       <header className="section-header">
         <h2 id="human-mail">Mail to you</h2>
-        {message_ids.length > 0 && (
-          <button
-            type="button"
+        {unread?.items.some((message) => !isClosedQuestion(message)) && (
+          <WriteButton
             className="as-link"
             disabled={busy}
             onClick={() => run('update_receipts', { agent_name: HUMAN, message_ids, state: 'read' })}
           >
             Mark {unread?.has_more ? message_ids.length : 'all'} as read
-          </button>
+          </WriteButton>
         )}
       </header>
       <Failure error={error} />
@@ -62,7 +64,7 @@ export function HumanMail() {
           </p>
         )}
         {query.data?.items.map((message) => (
-          <MailRow key={message.id} message={message} isUnread={isUnread(message)} />
+          <MailRow key={message.id} message={message} isUnread={isUnread(message) && !isClosedQuestion(message)} />
         ))}
       </div>
       {query.data?.has_more && (

@@ -1,57 +1,45 @@
 import type { Attention } from '@agent-mail/protocol';
-import { useState } from 'react';
+import { AlertsSetting } from '../alerts/setting.tsx';
 import { useStatus } from '../data/queries.ts';
 import { CallCommand, Empty } from '../ui/empty.tsx';
 import { Pending } from '../ui/failure.tsx';
-import { AttentionCard, asksHuman } from './attention-card.tsx';
+import { AttentionCard } from './attention-card.tsx';
 import { HumanMail } from './human-mail.tsx';
+import { QuestionCard } from './question-card.tsx';
+import { asksHuman, useQuestions } from './questions.ts';
 
 const idOf = ({ kind, agent_name, question_id, message_id, task_id, request_id, branches }: Attention) =>
   `${kind} ${agent_name} ${question_id ?? message_id ?? task_id ?? request_id ?? JSON.stringify(branches)}`;
 
-/**
- * A question that has closed keeps its place, or the next one's options would slide under the pointer just as it
- * clicks. For the same reason new questions go to the end.
- */
-function useQuestionsInPlace(attention: Attention[]) {
-  const open = attention.filter(asksHuman);
-  const [shown, setShown] = useState({ attention, questions: open });
-  if (shown.attention !== attention) {
-    const questions = new Map([...shown.questions, ...open].map((item) => [item.question_id, item]));
-    setShown({ attention, questions: [...questions.values()] });
-  }
-  const openIds = new Set(open.map(({ question_id }) => question_id));
-  return {
-    questions: shown.questions.map((item) => ({ item, isClosed: !openIds.has(item.question_id) })),
-    clearClosed: () => setShown({ attention, questions: open }),
-  };
-}
-
 function AttentionList({ attention, someAgent = 'BlueLake' }: { attention: Attention[]; someAgent?: string }) {
-  const { questions, clearClosed } = useQuestionsInPlace(attention);
+  const { questions, isSettling, clearClosed } = useQuestions(attention);
   const others = attention.filter((item) => !asksHuman(item));
+  const closed = questions.filter(({ isClosed }) => isClosed).reverse();
   return (
     <section aria-labelledby="attention">
       <header className="section-header">
         <h2 id="attention">Holding the team up</h2>
-        {questions.some(({ isClosed }) => isClosed) && (
+        {closed.length > 0 && (
           <button type="button" className="as-link" onClick={clearClosed}>
             Clear closed questions
           </button>
         )}
       </header>
-      {questions.map(({ item, isClosed }) => (
-        <AttentionCard key={idOf(item)} item={item} isClosed={isClosed} />
+      {questions.map((question) => (
+        <QuestionCard key={question.key} list="waiting" question={question} isSettling={isSettling} />
       ))}
       {others.map((item) => (
-        <AttentionCard key={idOf(item)} item={item} isClosed={false} />
+        <AttentionCard key={idOf(item)} item={item} />
+      ))}
+      {closed.map((question) => (
+        <QuestionCard key={question.key} list="closed" question={question} />
       ))}
       {questions.length + others.length === 0 && (
         <div className="card">
           <Empty title="Nothing is waiting">
             <p>
-              Questions, blocked or silent agents, failed tasks, deadlocks and merge conflicts show here. An agent asks
-              you like this:
+              Questions, blocked, silent or failed agents, failed tasks, deadlocks and merge conflicts show here. An
+              agent asks you like this:
             </p>
             <CallCommand
               tool="ask_question"
@@ -70,6 +58,7 @@ export function NeedsYouView() {
     <div className="page">
       <header className="page-header">
         <h1>Needs you</h1>
+        <AlertsSetting />
       </header>
       <div className="two-columns">
         {status.data ? (

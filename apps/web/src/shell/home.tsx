@@ -1,10 +1,12 @@
+import { connectCommand } from '@agent-mail/protocol';
 import { useEffect } from 'react';
 import { useLastingError } from '../data/lasting-error.ts';
 import { useProjects } from '../data/queries.ts';
 import { navigate } from '../state/navigation.ts';
 import { pathTo } from '../state/routes.ts';
 import { savedText } from '../state/saved-text.ts';
-import { Command } from '../ui/empty.tsx';
+import { token } from '../state/session.ts';
+import { Command, ServerCommand } from '../ui/empty.tsx';
 import { Failure } from '../ui/failure.tsx';
 import { FrontPage } from './front-page.tsx';
 import { SignOutButton } from './sign-in.tsx';
@@ -27,7 +29,7 @@ export function Home() {
       {known ? (
         <>
           <p>A project opens here as soon as its first agent registers. Connect Claude Code:</p>
-          <Command text={`claude mcp add --transport http agent-mail ${location.origin}/mcp`} />
+          <ServerCommand text={connectCommand(location.origin, token.get() !== '')} />
           <p>Then tell it: “Register with Agent Mail and say hello to human.”</p>
           <p>To look around first, watch a scripted team on a throwaway server:</p>
           <Command text="agent-mail demo" />

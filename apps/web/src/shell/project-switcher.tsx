@@ -1,10 +1,12 @@
 import type { Project } from '@agent-mail/protocol';
 import { useProject } from '../data/project.ts';
 import { useProjects } from '../data/queries.ts';
+import { useNeedsYouCounts } from '../needs-you/counts.ts';
 import { navigate, useRoute } from '../state/navigation.ts';
 import { pathTo } from '../state/routes.ts';
+import { Link } from '../ui/link.tsx';
 
-const folderOf = ({ human_key }: Project) => human_key.split('/').findLast(Boolean) ?? human_key;
+export const folderOf = ({ human_key }: Project) => human_key.split('/').findLast(Boolean) ?? human_key;
 
 /** The key's last part, unless another project has the same. */
 function shortNames(projects: Project[]): Map<string, string> {
@@ -30,21 +32,39 @@ export function ProjectSwitcher() {
   const projects = useProjects().data ?? [];
   const names = shortNames(projects);
   if (!names.has(project_key)) names.set(project_key, project_key);
+  const { elsewhere } = useNeedsYouCounts();
+  const needy = new Map(
+    projects.flatMap(({ slug, needs_you }) => (needs_you && slug !== project_key ? [[slug, needs_you]] : [])),
+  );
+  const [firstNeedy] = needy.keys();
+  const elsewhereText = `${elsewhere} in other projects ${elsewhere === 1 ? 'needs' : 'need'} you`;
   return (
-    <select
-      className="project-switcher"
-      aria-label="Project"
-      title={projects.find(({ slug }) => slug === project_key)?.human_key}
-      value={project_key}
-      onChange={(event) => navigate(pathTo(event.target.value, view))}
-    >
-      {[...names]
-        .sort(([, a], [, b]) => a.localeCompare(b))
-        .map(([slug, name]) => (
-          <option key={slug} value={slug}>
-            {name}
-          </option>
-        ))}
-    </select>
+    <>
+      <select
+        className="project-switcher"
+        aria-label="Project"
+        title={projects.find(({ slug }) => slug === project_key)?.human_key}
+        value={project_key}
+        onChange={(event) => navigate(pathTo(event.target.value, view))}
+      >
+        {[...names]
+          .sort(([, a], [, b]) => a.localeCompare(b))
+          .map(([slug, name]) => (
+            <option key={slug} value={slug}>
+              {needy.has(slug) ? `${name} (${needy.get(slug)})` : name}
+            </option>
+          ))}
+      </select>
+      {firstNeedy && (
+        <Link
+          className="count urgent elsewhere"
+          href={pathTo(firstNeedy, 'needs-you')}
+          aria-label={elsewhereText}
+          title={elsewhereText}
+        >
+          {elsewhere}
+        </Link>
+      )}
+    </>
   );
 }

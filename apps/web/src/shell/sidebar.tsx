@@ -1,12 +1,14 @@
 import type { Connection } from '../data/live.ts';
 import { useProject } from '../data/project.ts';
-import { useNeedsYouCount, useStatus } from '../data/queries.ts';
+import { useStatus } from '../data/queries.ts';
 import logo from '../logo.svg';
+import { countText, useNeedsYouCounts } from '../needs-you/counts.ts';
 import { useRoute } from '../state/navigation.ts';
 import type { View } from '../state/routes.ts';
 import { agentLabel, type Label } from '../ui/badge.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Link } from '../ui/link.tsx';
+import { WriteLink } from '../ui/read-only.tsx';
 import { ProjectSwitcher } from './project-switcher.tsx';
 import { SignOutButton } from './sign-in.tsx';
 import { ThemeButton } from './theme-button.tsx';
@@ -19,6 +21,7 @@ export const VIEW_NAMES: Record<View, string> = {
   waits: 'Waits',
   branches: 'Branches',
   tasks: 'Tasks',
+  report: 'Report',
   compose: 'New message',
 };
 
@@ -70,6 +73,7 @@ function Team() {
 export function Sidebar({ connection }: { connection: Connection }) {
   const { path } = useProject();
   const status = useStatus().data;
+  const { here, hasMore } = useNeedsYouCounts();
   const [state, tone] = CONNECTION[connection];
   return (
     <header className="sidebar">
@@ -77,18 +81,22 @@ export function Sidebar({ connection }: { connection: Connection }) {
         <img src={logo} alt="Agent Mail" width={28} height={28} />
         <ProjectSwitcher />
       </div>
-      <Link className="button primary new-message" href={path('compose')} aria-label={VIEW_NAMES.compose}>
+      <WriteLink className="button primary new-message" href={path('compose')} aria-label={VIEW_NAMES.compose}>
         <Icon name="compose" />
         <span>{VIEW_NAMES.compose}</span>
-      </Link>
+      </WriteLink>
       <nav aria-label="Views">
         <ViewLink view="threads" />
-        <ViewLink view="needs-you" count={useNeedsYouCount()} />
+        <ViewLink view="needs-you" count={countText(here, hasMore)} />
         <ViewLink view="agents" count={status?.agents.length} />
         <ViewLink view="files" />
         <ViewLink view="waits" count={status?.attention.filter(({ kind }) => kind === 'deadlock').length} />
         <ViewLink view="branches" count={status?.attention.filter(({ kind }) => kind === 'merge_conflict').length} />
-        <ViewLink view="tasks" count={status && status.task_counts.pending + status.task_counts.in_progress} />
+        <ViewLink
+          view="tasks"
+          count={status && status.task_counts.pending + status.task_counts.in_progress + status.task_counts.in_review}
+        />
+        <ViewLink view="report" />
       </nav>
       <Team />
       <div className="sidebar-foot">

@@ -1,5 +1,6 @@
 import { type SubmitEvent, useEffect, useState } from 'react';
 import { clientWith, hasCode } from '../data/api.ts';
+import { navigate, useRoute } from '../state/navigation.ts';
 import { refusedToken, token } from '../state/session.ts';
 import { useStore } from '../state/store.ts';
 import { Command } from '../ui/empty.tsx';
@@ -10,6 +11,7 @@ import { FrontPage } from './front-page.tsx';
 const NOT_ACCEPTED = 'The server does not accept this token. Check that it is whole, or ask for a new one.';
 
 export function SignIn({ wasRefused }: { wasRefused: boolean }) {
+  const { slug } = useRoute();
   const [typed, setTyped] = useState('');
   const [error, setError] = useState<unknown>(wasRefused && 'Your token no longer works. Sign in with another.');
   const [busy, setBusy] = useState(false);
@@ -22,7 +24,11 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
     const given = typed.trim().replace(/^Bearer\s+/i, '');
     setBusy(true);
     try {
-      await clientWith(given).list_projects({ limit: 1 });
+      const client = clientWith(given);
+      await client.read_scope();
+      // The address may be left over from another project's token.
+      if (slug)
+        await client.read_project({ project_key: slug }).catch((error) => hasCode(error, 'forbidden') && navigate('/'));
       token.set(given);
       refusedToken.set(undefined);
     } catch (refusal) {

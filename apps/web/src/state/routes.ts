@@ -1,4 +1,14 @@
-export const VIEWS = ['threads', 'needs-you', 'agents', 'files', 'waits', 'branches', 'tasks', 'compose'] as const;
+export const VIEWS = [
+  'threads',
+  'needs-you',
+  'agents',
+  'files',
+  'waits',
+  'branches',
+  'tasks',
+  'report',
+  'compose',
+] as const;
 export type View = (typeof VIEWS)[number];
 
 export interface Route {

@@ -1,34 +1,26 @@
-import { HUMAN, type Task } from '@agent-mail/protocol';
-import { askToConfirm } from '../ui/confirm.tsx';
-
-function confirmStatus({ id, owner, status: now }: Task, status: 'pending' | 'cancelled'): void {
-  const [verb, done] = status === 'pending' ? ['Reopen', 'pending again'] : ['Cancel', 'cancelled'];
-  const loss = now === 'in_progress' ? `${owner} loses the task and its files, and is told by mail. ` : '';
-  const effect =
-    status === 'pending'
-      ? 'Its result, error and evidence are cleared, and an agent can claim it again.'
-      : 'No agent can claim it, and tasks that need it completed keep waiting. You can reopen it later.';
-  askToConfirm({
-    title: `${verb} task ${id}?`,
-    consequence: loss + effect,
-    verb: `${verb} task`,
-    act: (run) => run('update_task', { agent_name: HUMAN, task_id: id, status }),
-    done: `Task ${id} is ${done}.`,
-  });
-}
+import type { Task } from '@agent-mail/protocol';
+import { navigate } from '../state/navigation.ts';
+import { showDialog } from '../ui/dialog.tsx';
+import { WriteButton } from '../ui/read-only.tsx';
+import { Cancel, Reassign, Reopen, ReviewButtons } from './decisions.tsx';
+import { useTaskPath } from './task-path.ts';
 
 export function TaskActions({ task }: { task: Task }) {
+  const taskPath = useTaskPath();
+  const { id, status, assignee } = task;
+  const isInReview = status === 'in_review';
   return (
     <div className="buttons">
-      {task.status !== 'pending' && (
-        <button type="button" onClick={() => confirmStatus(task, 'pending')}>
-          Reopen
-        </button>
+      {isInReview && <ReviewButtons task={task} />}
+      <WriteButton onClick={() => navigate(taskPath(id, { edit: 1 }))}>Edit</WriteButton>
+      {(isInReview || (status === 'pending' && assignee)) && (
+        <WriteButton onClick={() => showDialog(<Reassign task={task} />)}>Reassign</WriteButton>
       )}
-      {task.status !== 'completed' && task.status !== 'cancelled' && (
-        <button type="button" onClick={() => confirmStatus(task, 'cancelled')}>
-          Cancel task
-        </button>
+      {status !== 'pending' && !isInReview && (
+        <WriteButton onClick={() => showDialog(<Reopen task={task} />)}>Reopen</WriteButton>
+      )}
+      {status !== 'completed' && status !== 'cancelled' && (
+        <WriteButton onClick={() => showDialog(<Cancel task={task} />)}>Cancel task</WriteButton>
       )}
     </div>
   );

@@ -1,13 +1,16 @@
-import { HUMAN } from '@agent-mail/protocol';
+import { HUMAN, subjectFrom } from '@agent-mail/protocol';
 import { useEffect, useRef, useState } from 'react';
 import { useAction } from '../data/action.ts';
 import { useProject } from '../data/project.ts';
 import { Markdown } from '../markdown/markdown.tsx';
+import { DEFAULT_USED } from '../needs-you/ending.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Badge, ImportanceBadge, type Label } from '../ui/badge.tsx';
 import { Failure } from '../ui/failure.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Link } from '../ui/link.tsx';
+import { Marked } from '../ui/marked.tsx';
+import { WriteButton } from '../ui/read-only.tsx';
 import { When } from '../ui/time.tsx';
 import { someOf } from '../ui/wording.ts';
 import { humanReceiptOf, useMarkRead } from './own-mail.ts';
@@ -19,6 +22,8 @@ const KINDS: Record<string, Label> = {
   open: ['Open question', 'warn'],
   answered: ['Answered', 'good'],
   withdrawn: ['Withdrawn', 'plain'],
+  defaulted: DEFAULT_USED,
+  default: ['Default answer', 'warn'],
   answer: ['Answer', 'good'],
   shutdown: ['Shutdown request', 'bad'],
 };
@@ -27,6 +32,7 @@ interface Props {
   message: ThreadMessage;
   threadSubject?: string;
   isMarked: boolean;
+  sought?: RegExp;
   /** The ids of the messages that are drawn, whose receipts are kept fresh. */
   onScreen: Set<number>;
   onReply(message: ThreadMessage): void;
@@ -35,8 +41,8 @@ interface Props {
 /** A subject that repeats the thread's, or was taken from the body, is not worth a line. */
 function ownSubject({ subject, body_md }: ThreadMessage, threadSubject = ''): string | undefined {
   const bare = (text: string) => text.replace(/^re:\s*|…$/gi, '');
-  const repeats = bare(subject) === bare(threadSubject) || body_md.slice(0, 600).includes(bare(subject));
-  return repeats ? undefined : subject;
+  const isFromBody = subject === subjectFrom(body_md) || body_md.slice(0, 600).includes(bare(subject));
+  return isFromBody || bare(subject) === bare(threadSubject) ? undefined : subject;
 }
 
 function Acknowledge({ id }: { id: number }) {
@@ -44,15 +50,15 @@ function Acknowledge({ id }: { id: number }) {
   const acknowledge = () => run('update_receipts', { agent_name: HUMAN, message_ids: [id], state: 'acknowledged' });
   return (
     <div className="buttons">
-      <button type="button" disabled={busy} onClick={acknowledge}>
+      <WriteButton disabled={busy} onClick={acknowledge}>
         <Icon name="check" /> Acknowledge
-      </button>
+      </WriteButton>
       <Failure error={error} />
     </div>
   );
 }
 
-export function MessageCard({ message, threadSubject, isMarked, onScreen, onReply }: Props) {
+export function MessageCard({ message, threadSubject, isMarked, sought, onScreen, onReply }: Props) {
   const { id, from, to, cc, question } = message;
   const { path } = useProject();
   const card = useRef<HTMLElement>(null);
@@ -63,7 +69,7 @@ export function MessageCard({ message, threadSubject, isMarked, onScreen, onRepl
     return () => void onScreen.delete(id);
   }, [onScreen, id]);
 
-  const kind = KINDS[question?.status ?? message.kind];
+  const kind = KINDS[question?.status ?? (message.is_default ? 'default' : message.kind)];
   const subject = ownSubject(message, threadSubject);
   // That the person has read what they are reading is no news.
   const receipts =
@@ -98,25 +104,17 @@ export function MessageCard({ message, threadSubject, isMarked, onScreen, onRepl
         >
           <Icon name="code" />
         </button>
-        <button
-          type="button"
-          className="quiet"
-          aria-label={`Reply to ${from}`}
-          title="Reply"
-          onClick={() => onReply(message)}
-        >
+        <WriteButton className="quiet" aria-label={`Reply to ${from}`} title="Reply" onClick={() => onReply(message)}>
           <Icon name="reply" />
-        </button>
+        </WriteButton>
       </header>
       <div className="message-body">
-        {subject && <h3 dir="auto">{subject}</h3>}
-        {showsSource ? (
-          <p className="plain-text" dir="auto">
-            {message.body_md}
-          </p>
-        ) : (
-          <Markdown text={message.body_md} />
+        {subject && (
+          <h3 dir="auto">
+            <Marked text={subject} sought={sought} />
+          </h3>
         )}
+        <Markdown text={message.body_md} asWritten={showsSource} sought={sought} />
         {question && <QuestionPart message={message} />}
         {message.ack_required && humanReceiptOf(message)?.ack_ts === null && <Acknowledge id={id} />}
         {receipts.length > 0 && <Receipts receipts={receipts} />}

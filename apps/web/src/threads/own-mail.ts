@@ -2,11 +2,12 @@ import { HUMAN } from '@agent-mail/protocol';
 import { type RefObject, useEffect } from 'react';
 import { api } from '../data/api.ts';
 import { useProject } from '../data/project.ts';
+import { useReadOnly } from '../data/queries.ts';
 import type { ThreadMessage } from './thread-window.ts';
 
 export const humanReceiptOf = ({ receipts }: ThreadMessage) => receipts?.find(({ agent_name }) => agent_name === HUMAN);
 
-export const isUnreadByHuman = (message: ThreadMessage) => humanReceiptOf(message)?.read_ts === null;
+const isUnreadByHuman = (message: ThreadMessage) => humanReceiptOf(message)?.read_ts === null;
 
 export const isOpenToHuman = ({ question, to }: ThreadMessage) => question?.status === 'open' && to.includes(HUMAN);
 
@@ -14,14 +15,14 @@ export const isOpenToHuman = ({ question, to }: ThreadMessage) => question?.stat
 export function useMarkRead(message: ThreadMessage, element: RefObject<HTMLElement | null>): void {
   const { project_key } = useProject();
   const { id } = message;
-  const isUnread = isUnreadByHuman(message);
+  const isDue = !useReadOnly() && isUnreadByHuman(message);
   useEffect(() => {
-    if (!isUnread || !element.current) return;
+    if (!isDue || !element.current) return;
     let inView = false;
     function markIfSeen() {
       if (!inView || document.hidden) return;
       stop();
-      // A token that may only read is refused, and the mail then rightly stays unread.
+      // If this fails the mail stays unread, and is marked when it is next shown.
       api.update_receipts({ project_key, agent_name: HUMAN, message_ids: [id], state: 'read' }).catch(() => {});
     }
     const observer = new IntersectionObserver((entries) => {
@@ -35,5 +36,5 @@ export function useMarkRead(message: ThreadMessage, element: RefObject<HTMLEleme
     observer.observe(element.current);
     document.addEventListener('visibilitychange', markIfSeen);
     return stop;
-  }, [project_key, id, isUnread, element]);
+  }, [project_key, id, isDue, element]);
 }

@@ -5,6 +5,7 @@ import type { Ordering } from '../data/merge-pages.ts';
 import { useNewestFirst } from '../data/newest-first.ts';
 import { useProject } from '../data/project.ts';
 import { useStatus, useUnreadMail } from '../data/queries.ts';
+import { useIsClosedQuestion } from '../needs-you/closed-questions.ts';
 import { useRoute } from '../state/navigation.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Empty, ProjectCommand } from '../ui/empty.tsx';
@@ -38,7 +39,8 @@ export function ThreadList() {
     (range) => api.list_threads({ project_key, ...range }),
     BY_LAST_MESSAGE,
   );
-  const unread = new Set(useUnreadMail().data?.items.map(({ thread_id }) => thread_id));
+  const isClosedQuestion = useIsClosedQuestion();
+  const unread = new Set(useUnreadMail().data?.items.flatMap((mail) => (isClosedQuestion(mail) ? [] : mail.thread_id)));
   const asking = new Set(
     useStatus().data?.attention.flatMap((item) => (item.to?.includes(HUMAN) ? item.thread_id : [])),
   );

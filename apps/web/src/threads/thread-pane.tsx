@@ -1,21 +1,42 @@
 import { HUMAN, SYSTEM } from '@agent-mail/protocol';
-import { useState } from 'react';
-import { ReplyBox, useReply } from '../compose/reply-box.tsx';
+import { useMemo, useReducer, useState } from 'react';
+import { useReply } from '../compose/reply.ts';
+import { ReplyBox } from '../compose/reply-box.tsx';
 import { api } from '../data/api.ts';
 import { useProject } from '../data/project.ts';
-import { useProjectQuery } from '../data/queries.ts';
+import { useProjectQuery, useUnreadMail } from '../data/queries.ts';
 import { navigate, useRoute } from '../state/navigation.ts';
+import { idFrom } from '../state/routes.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Pending } from '../ui/failure.tsx';
 import { Link } from '../ui/link.tsx';
 import { PaneHeader } from '../ui/split-view.tsx';
 import { MessageList } from './message-list.tsx';
+import { rememberedPlace } from './places.ts';
+import { soughtBy } from './sought.ts';
+import { ThreadId } from './thread-tag.tsx';
 import { useThreadWindow } from './thread-window.ts';
 
-export function ThreadPane({ threadId, messageId }: { threadId: string; messageId?: number }) {
+/** For `?m=`, in place of a message's id. */
+const END = 'end';
+
+interface Props {
+  threadId: string;
+  /** The oldest message to the person that is not read yet. */
+  unreadId?: number;
+  jumpTo(m: number | typeof END): void;
+}
+
+function OpenThread({ threadId, unreadId, jumpTo }: Props) {
   const { path } = useProject();
-  const q = useRoute().query.get('q') ?? '';
-  const thread = useThreadWindow(threadId, messageId);
+  const { query } = useRoute();
+  const [q, m] = [query.get('q') ?? '', query.get('m')];
+  const messageId = idFrom(m);
+  const sought = useMemo(() => soughtBy(q), [q]);
+  const [opensAt] = useState<{ id?: number; offset?: number }>(
+    () => rememberedPlace(threadId) ?? { id: m === END ? undefined : (messageId ?? unreadId) },
+  );
+  const thread = useThreadWindow(threadId, opensAt.id);
   const window = thread.query.data;
   const items = window?.items ?? [];
   const opening = useProjectQuery(
@@ -27,13 +48,17 @@ export function ThreadPane({ threadId, messageId }: { threadId: string; messageI
   const reply = useReply(threadId);
   const [sentId, setSentId] = useState<number>();
 
-  const at = (m?: number) => path('threads', threadId, { q, m });
   // Far from the end, the messages between here and the reply are not loaded.
-  const showSent = (id: number) => (window?.hasNewer ? navigate(at(id)) : setSentId(id));
+  const showSent = (id: number) => (window?.newer ? jumpTo(id) : setSentId(id));
   const target =
-    items.find(({ id }) => id === messageId) ??
+    items.find(({ id }) => id === (messageId ?? (window?.newer && opensAt.id))) ??
     items.findLast(({ from }) => from !== SYSTEM && from !== HUMAN) ??
     items.at(-1);
+  const jump = (text: string, to: number | typeof END) => (
+    <button type="button" className="as-link" onClick={() => jumpTo(to)}>
+      {text}
+    </button>
+  );
 
   return (
     <>
@@ -41,13 +66,10 @@ export function ThreadPane({ threadId, messageId }: { threadId: string; messageI
         back={path('threads', undefined, { q })}
         title={first?.subject ?? (window?.hasOlder ? '…' : threadId)}
       >
-        <span className="thread-id one-line">{threadId}</span>
-        {window?.hasOlder && first && <Link href={at(first.id)}>Go to the start</Link>}
-        {window?.hasNewer && (
-          <button type="button" className="as-link" onClick={messageId ? () => navigate(at()) : thread.reopen}>
-            Go to the end
-          </button>
-        )}
+        <ThreadId id={threadId} />
+        {window?.hasOlder && first && jump('Go to the start', first.id)}
+        {window?.newer && jump('Go to the end', END)}
+        {window && unreadId !== undefined && unreadId !== opensAt.id && jump('Go to unread', unreadId)}
       </PaneHeader>
       {!window && <Pending query={thread.query} />}
       {window && !target && (
@@ -56,18 +78,36 @@ export function ThreadPane({ threadId, messageId }: { threadId: string; messageI
         </Empty>
       )}
       {window && target && (
-        <>
-          <MessageList
-            window={window}
-            thread={thread}
-            subject={first?.subject}
-            markedId={messageId}
-            sentId={sentId}
-            onReply={reply.start}
-          />
-          <ReplyBox reply={reply} defaultTarget={target} onSent={showSent} />
-        </>
+        <MessageList
+          window={window}
+          thread={thread}
+          subject={first?.subject}
+          opensAt={opensAt}
+          markedId={messageId}
+          sought={sought}
+          sentId={sentId}
+          onReply={reply.start}
+          onGoToEnd={() => jumpTo(END)}
+        />
       )}
+      {window && <ReplyBox reply={reply} defaultTarget={target} onSent={showSent} />}
     </>
   );
+}
+
+/** Opens the thread anew for each place that the person goes to. */
+export function ThreadPane({ threadId }: { threadId: string }) {
+  const { path } = useProject();
+  const { query } = useRoute();
+  const unread = useUnreadMail();
+  // The address alone does not tell: after scrolling away, the person may jump to where it already points.
+  const [jumps, countJump] = useReducer((count) => count + 1, 0);
+  function jumpTo(m: number | typeof END) {
+    navigate(path('threads', threadId, { q: query.get('q') ?? '', m }));
+    countJump();
+  }
+
+  if (!unread.isFetched) return <Pending query={unread} />;
+  const unreadId = unread.data?.items.findLast(({ thread_id }) => thread_id === threadId)?.id;
+  return <OpenThread key={`${jumps} ${query.get('m')}`} threadId={threadId} unreadId={unreadId} jumpTo={jumpTo} />;
 }

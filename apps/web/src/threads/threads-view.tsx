@@ -1,12 +1,14 @@
 import { useRoute } from '../state/navigation.ts';
-import { idFrom } from '../state/routes.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Legend } from '../ui/legend.tsx';
+import { loadedWhenShown } from '../ui/loaded-when-shown.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { SplitView } from '../ui/split-view.tsx';
 import { SearchResults } from './search-results.tsx';
 import { ThreadList } from './thread-list.tsx';
-import { ThreadPane } from './thread-pane.tsx';
+
+// It brings the Markdown parser, which is a quarter of the inbox.
+const ThreadPane = loadedWhenShown(async () => (await import('./thread-pane.tsx')).ThreadPane);
 
 const KEYS = [
   ['j', 'Next thread'],
@@ -28,7 +30,6 @@ function NothingOpen() {
 export function ThreadsView() {
   const { item: threadId, query } = useRoute();
   const text = query.get('q') ?? '';
-  const messageId = idFrom(query.get('m'));
   const list = (
     <>
       <div className="list-header">
@@ -40,11 +41,7 @@ export function ThreadsView() {
   );
   return (
     <SplitView list={list} isOpen={threadId !== undefined}>
-      {threadId === undefined ? (
-        <NothingOpen />
-      ) : (
-        <ThreadPane key={`${messageId} ${threadId}`} threadId={threadId} messageId={messageId} />
-      )}
+      {threadId === undefined ? <NothingOpen /> : <ThreadPane key={threadId} threadId={threadId} />}
     </SplitView>
   );
 }

@@ -10,6 +10,7 @@ export function Badge({ label: [text, tone] }: { label: Label }) {
 const STATES: Record<string, Label> = {
   idle: ['Idle', 'plain'],
   in_progress: ['In progress', 'info'],
+  in_review: ['In review', 'warn'],
   blocked: ['Blocked', 'warn'],
   hil: ['Waiting for you', 'warn'],
   completed: ['Completed', 'good'],
@@ -24,14 +25,18 @@ const STATES: Record<string, Label> = {
 export const stateLabel = (state: string): Label => STATES[state] ?? [state, 'plain'];
 
 /** Silence is news only from an agent that has not finished. */
-export function agentLabel({ state, liveness }: Agent): Label {
+export function agentLabel({ state, liveness, task_id }: Agent): Label {
   const finished = state === 'completed' || state === 'failed';
+  // A claim leaves the state that the agent last reported.
+  if (liveness === 'active' && state === 'idle' && task_id !== null) return [`On task ${task_id}`, 'info'];
   if (liveness === 'stale' && state === 'idle') return ['Stale', 'plain'];
   return stateLabel(liveness === 'retired' || (liveness === 'stale' && !finished) ? liveness : state);
 }
 
-export const taskLabel = ({ status, ready }: Task): Label =>
-  status === 'pending' ? [ready ? 'Ready' : 'Waiting', 'plain'] : stateLabel(status);
+const WAITS = { dependencies: 'Waiting', files: 'Files held', assignee: 'Assigned' };
+
+export const taskLabel = ({ status, waits_for }: Task): Label =>
+  status === 'pending' ? [waits_for ? WAITS[waits_for.code] : 'Ready', 'plain'] : stateLabel(status);
 
 const IMPORTANCE: Partial<Record<Importance, Label>> = {
   low: ['Low', 'plain'],

@@ -1,6 +1,8 @@
 import { DEFAULT_URL } from '@agent-mail/protocol';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useProject } from '../data/project.ts';
+import { token } from '../state/session.ts';
+import { CopyButton } from './copy-button.tsx';
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }) {
   return (
@@ -12,18 +14,25 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
 }
 
 export function Command({ text }: { text: string }) {
-  const [copied, setCopied] = useState(false);
-  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true));
   return (
     <div className="command">
       <code>{text}</code>
-      {/* Pages served over plain HTTP have no clipboard. */}
-      {navigator.clipboard && (
-        <button type="button" className="quiet" onClick={copy} onBlur={() => setCopied(false)}>
-          {copied ? 'Copied' : 'Copy'}
-        </button>
-      )}
+      <CopyButton text={text} />
     </div>
+  );
+}
+
+/** A command that calls this server. The token itself is never put on the screen or into a shell's history. */
+export function ServerCommand({ text }: { text: string }) {
+  return (
+    <>
+      <Command text={text} />
+      {token.get() !== '' && (
+        <p className="minor">
+          First export your token as <code>AGENT_MAIL_TOKEN</code> in that shell.
+        </p>
+      )}
+    </>
   );
 }
 
@@ -33,7 +42,9 @@ const shellWord = (text: string) => (/^[\w:/.-]+$/.test(text) ? text : `'${text.
 export function ProjectCommand({ words }: { words: string[] }) {
   const { project_key } = useProject();
   const server = location.origin === DEFAULT_URL ? '' : `AGENT_MAIL_URL=${shellWord(location.origin)} `;
-  return <Command text={`${server}agent-mail ${[...words, '--project', project_key].map(shellWord).join(' ')}`} />;
+  return (
+    <ServerCommand text={`${server}agent-mail ${[...words, '--project', project_key].map(shellWord).join(' ')}`} />
+  );
 }
 
 export function CallCommand({ tool, input }: { tool: string; input: Record<string, unknown> }) {

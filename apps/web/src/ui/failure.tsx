@@ -1,12 +1,19 @@
+import { AgentMailError } from '@agent-mail/client';
 import { hasCode } from '../data/api.ts';
 import { type QueryState, useLastingError } from '../data/lasting-error.ts';
+import { forPerson } from './for-person.ts';
+
+function wordingOf(error: unknown): string {
+  if (error instanceof AgentMailError) return forPerson(error.message, error.code);
+  return error instanceof Error ? error.message : String(error);
+}
 
 export function Failure({ error }: { error: unknown }) {
   if (!error) return null;
   return (
     <p className="failure" role="alert">
       {hasCode(error, 'forbidden') && <strong>Not allowed. </strong>}
-      {error instanceof Error ? error.message : String(error)}
+      {wordingOf(error)}
     </p>
   );
 }

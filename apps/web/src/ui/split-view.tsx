@@ -2,10 +2,18 @@ import type { ReactNode } from 'react';
 import { Icon } from './icon.tsx';
 import { Link } from './link.tsx';
 
+interface SplitProps {
+  list: ReactNode;
+  isOpen: boolean;
+  /** Gives the list all the room that an open item does not need. */
+  isListWide?: boolean;
+  children: ReactNode;
+}
+
 /** A list beside what is open from it. A narrow screen shows one of the two. */
-export function SplitView({ list, isOpen, children }: { list: ReactNode; isOpen: boolean; children: ReactNode }) {
+export function SplitView({ list, isOpen, isListWide, children }: SplitProps) {
   return (
-    <div className={isOpen ? 'split is-open' : 'split'}>
+    <div className={['split', isOpen && 'is-open', isListWide && 'wide-list'].filter(Boolean).join(' ')}>
       <div className="list-pane">{list}</div>
       <div className="reading-pane">{children}</div>
     </div>

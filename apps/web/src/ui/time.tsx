@@ -1,5 +1,6 @@
+import { isPaused } from '@agent-mail/protocol';
 import { useNow } from '../state/clock.ts';
-import { duration, isPaused } from './wording.ts';
+import { duration } from './wording.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });

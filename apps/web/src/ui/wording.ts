@@ -15,6 +15,3 @@ export function duration(ms: number): string {
   if (hours >= 48) return `${Math.floor(hours / 24)} days`;
   return hours < 10 && minutes % 60 > 0 ? `${hours} h ${minutes % 60} min` : `${hours} h`;
 }
-
-/** A lease stands still while its owner waits for a person, which the server shows as an expiry in 9999. */
-export const isPaused = (expires_ts: string) => expires_ts.startsWith('9999');

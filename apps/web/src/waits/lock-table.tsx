@@ -2,6 +2,7 @@ import type { Lock } from '@agent-mail/protocol';
 import { AgentName } from '../ui/avatar.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { LongTable } from '../ui/long-table.tsx';
+import { WriteButton } from '../ui/read-only.tsx';
 import { Ago, TimeLeft } from '../ui/time.tsx';
 import { confirmRevokeLock } from './confirmations.ts';
 
@@ -27,9 +28,9 @@ function Row({ held }: { held: Lock }) {
         </span>
       </td>
       <td className="act">
-        <button type="button" aria-label={`Revoke ${lock} from ${agent_name}`} onClick={() => confirmRevokeLock(held)}>
+        <WriteButton aria-label={`Revoke ${lock} from ${agent_name}`} onClick={() => confirmRevokeLock(held)}>
           Revoke
-        </button>
+        </WriteButton>
       </td>
     </tr>
   );

@@ -4,6 +4,7 @@ import { AgentName } from '../ui/avatar.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { Link } from '../ui/link.tsx';
 import { LongTable } from '../ui/long-table.tsx';
+import { WriteButton } from '../ui/read-only.tsx';
 import { Elapsed } from '../ui/time.tsx';
 import { someOf } from '../ui/wording.ts';
 import { confirmWithdraw } from './confirmations.ts';
@@ -34,13 +35,12 @@ function Row({ wait }: { wait: Wait }) {
       </td>
       <td className="act">
         {request_id !== undefined && (
-          <button
-            type="button"
+          <WriteButton
             aria-label={`Withdraw the request of ${agent_name} for ${what}`}
             onClick={() => confirmWithdraw(agent_name, request_id, what)}
           >
             Withdraw
-          </button>
+          </WriteButton>
         )}
       </td>
     </tr>

@@ -39,7 +39,7 @@ function Summary({ data: { root, longest_chain, cycles, truncated } }: { data: D
 
 function Section({ title, children }: { title: string; children: ReactNode }) {
   return (
-    <section aria-label={title} className="waits">
+    <section aria-label={title}>
       <header className="section-header">
         <h2>{title}</h2>
       </header>

@@ -1,7 +1,17 @@
-import { AgentMailError, argumentsOf, fields, nameKey, quote, validate } from '@agent-mail/protocol';
+import {
+  AgentMailError,
+  argumentsOf,
+  fields,
+  nameKey,
+  operations,
+  quote,
+  readSearchQuery,
+  validate,
+} from '@agent-mail/protocol';
 import * as z from 'zod';
 import { AFTER_ID, BEFORE_ID, fitPage } from '../results/page.ts';
 import { type Answer, type Call, invoke, type Tool } from '../tool.ts';
+import { operationTool } from '../tools/operation-tool.ts';
 
 const member = { project_key: fields.projectKey, agent_name: fields.agentName };
 
@@ -31,8 +41,8 @@ async function requireAgent(project_key: string, agent_name: string, call: Call)
 }
 
 function topicQuery(topic: string): string {
-  if (!topic.includes('"')) return `topic:"${topic}"`;
-  if (/^[^"\s]\S*$/.test(topic)) return `topic:${topic}`;
+  const query = [`topic:"${topic}"`, `topic:${topic}`].find((one) => readSearchQuery(one)[0]?.[0]?.text === topic);
+  if (query) return query;
   throw new AgentMailError(
     'invalid_input',
     `A search cannot spell the topic ${quote(topic)}, because of its double quote. Use fetch_inbox with topic.`,
@@ -40,6 +50,15 @@ function topicQuery(topic: string): string {
 }
 
 export const furtherTools = [
+  operationTool('list_projects', { input: operations.list_projects.input.pick({ limit: true, after_id: true }) }),
+
+  operationTool('list_acks_pending', {
+    async run(input, call) {
+      const { items, has_more } = await invoke('list_acks_pending', input, call);
+      return fitPage({ items: items.map((row) => ({ ...row, sender: row.from })), has_more }, BEFORE_ID, call);
+    },
+  }),
+
   readingTool(
     'fetch_topic',
     "A topic's messages with their bodies, newest first.",

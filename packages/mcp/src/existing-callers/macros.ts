@@ -1,12 +1,14 @@
 import { AgentMailError, fields, operations, validate } from '@agent-mail/protocol';
 import * as z from 'zod';
-import { isJsonObject, type JsonObject, jsonLength } from '../json.ts';
-import { RESULT_BUDGET, shrink } from '../results/shrink.ts';
+import { briefSummary } from '../brief/summary.ts';
+import { isJsonObject, type JsonObject } from '../json.ts';
+import { capFor, withRoom } from '../results/cap.ts';
+import { present } from '../results/present.ts';
+import { shrink } from '../results/shrink.ts';
 import { type Answer, type Call, invoke, type Tool } from '../tool.ts';
 import { deliverInbox } from '../tools/inbox.ts';
 import { operationTool, type ToolOverrides } from '../tools/operation-tool.ts';
 import { reservationOverrides, reserve } from '../tools/reservations.ts';
-import { withAliases } from './result-aliases.ts';
 
 const { name, program, model, task_description } = operations.register_agent.input.shape;
 const joining = z.object({ agent_name: name, program, model, task_description, inbox_limit: fields.limit(10) });
@@ -40,12 +42,19 @@ async function join(
   const member = { project_key, agent_name: agent.name };
   try {
     const project = await invoke('read_project', { project_key }, call);
-    const head = shrink(withAliases({ project, agent, ...(await step(member)) }, call), RESULT_BUDGET / 2);
+    const ownName = call.isScript && { agent_name: agent.name };
+    const cap = capFor(call);
+    const head = shrink(
+      present({ project, agent, ...ownName, ...(await step(member)) }, call),
+      withRoom(cap, cap.room / 2),
+    );
     // Room is left for the notes, so that no row is cut after it has been stamped.
-    const room = RESULT_BUDGET - jsonLength(head) - 500;
-    const { rows, notes } = await deliverInbox({ ...member, limit: inbox_limit }, call, room);
-    const { has_more, next_page: _nextPage, ...otherNotes } = notes;
-    const more = has_more && { next_page: `Call fetch_inbox with before_id ${rows.at(-1)?.id}.` };
+    const room = cap.room - cap.sizeOf(head) - 500;
+    // The macro's own `thread_id` does not filter this mail, so a row that has the same is no echo.
+    const input = { ...member, limit: inbox_limit };
+    const { rows, notes } = await deliverInbox(input, { ...call, input }, withRoom(cap, room));
+    const { has_more: _more, next_page, ...otherNotes } = notes;
+    const more = next_page !== undefined && { next_page: `Call fetch_inbox with before_id ${rows.at(-1)?.id}.` };
     return { value: { ...head, inbox: rows, ...otherNotes, ...more } };
   } catch (error) {
     if (!(error instanceof AgentMailError)) throw error;
@@ -61,7 +70,7 @@ function registeringMacro(overrides: ToolOverrides): Tool {
 export const macroTools = [
   registeringMacro({
     name: 'macro_start_session',
-    description: 'Register, reserve files if any are given, and read your inbox, in one call.',
+    description: 'Register, reserve any files given, and read your inbox.',
     listing: 'default',
     input: startSession,
     run(sent, call) {
@@ -84,9 +93,10 @@ export const macroTools = [
     run(sent, call) {
       const input = validate(prepareThread, sent);
       const { project_key, thread_id, include_examples } = input;
-      return join(project_key, input, call, async () => ({
-        thread: await invoke('summarize_thread', { project_key, thread_id, include_examples }, call),
-      }));
+      return join(project_key, input, call, async () => {
+        const thread = await invoke('summarize_thread', { project_key, thread_id, include_examples }, call);
+        return { thread: call.isBrief ? briefSummary(thread) : thread };
+      });
     },
   }),
 

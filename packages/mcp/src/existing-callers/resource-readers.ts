@@ -1,30 +1,12 @@
-import { AgentMailError, LIMITS, type Page } from '@agent-mail/protocol';
+import { AgentMailError, LIMITS } from '@agent-mail/protocol';
 import { asType } from '../input/coerce.ts';
-import type { JsonObject } from '../json.ts';
 import { AFTER_ID, BEFORE_ID, fitPage } from '../results/page.ts';
 import { type Caller, invoke, type ListAnswer } from '../tool.ts';
+import { everyRow } from './every-row.ts';
 import type { ResourceAddress } from './resource-uri.ts';
 import { withAliases } from './result-aliases.ts';
 
 type Reader = (address: ResourceAddress, caller: Caller) => Promise<unknown>;
-
-const MOST_ROWS = 20 * LIMITS.page;
-
-/** A bare array cannot say that it is incomplete, and a guard that missed a reservation would let an edit through. */
-async function everyRow(
-  operation: 'list_projects' | 'list_agents' | 'list_file_reservations',
-  input: JsonObject,
-  caller: Caller,
-): Promise<JsonObject[]> {
-  const rows: JsonObject[] = [];
-  while (rows.length < MOST_ROWS) {
-    const range = { limit: LIMITS.page, after_id: rows.at(-1)?.id };
-    const page: Page<JsonObject> = await invoke(operation, { ...input, ...range }, caller);
-    rows.push(...page.items.map((row) => withAliases(row, caller)));
-    if (!page.has_more) return rows;
-  }
-  throw new AgentMailError('too_large', `This resource has more than ${MOST_ROWS} rows; page through ${operation}.`);
-}
 
 function option({ query }: ResourceAddress, name: string, type: 'integer' | 'boolean'): unknown {
   const value = query.get(name);

@@ -1,11 +1,8 @@
-import { isJsonObject, type JsonObject } from '../json.ts';
+import { isJsonObject, type JsonObject, OPAQUE_FIELDS } from '../json.ts';
 import type { ToolResult } from '../results/render.ts';
 import type { Caller, Tool } from '../tool.ts';
 
-/** Free-form JSON, in which a field's name says nothing about what it is. */
-const OPAQUE_FIELDS = new Set(['evidence', 'data']);
-
-const MESSAGE_LISTS = new Set(['fetch_inbox', 'search_messages', 'read_thread', 'fetch_topic']);
+const MESSAGE_LISTS = new Set(['fetch_inbox', 'search_messages', 'read_thread', 'fetch_topic', 'list_acks_pending']);
 
 /** A copy in which every record, at any depth, also has the names under which existing callers read it. */
 export function withAliases(record: JsonObject, caller: Pick<Caller, 'isScript'>): JsonObject {
@@ -27,6 +24,7 @@ function aliasesForAll(record: JsonObject): JsonObject | undefined {
 }
 
 function aliasesForScripts(record: JsonObject): JsonObject | undefined {
+  if ('snippet' in record) return { excerpt: record.snippet };
   if ('from' in record && 'read_ts' in record) {
     return { created_at: record.created_ts, acknowledged: record.ack_ts !== null, unread: record.read_ts === null };
   }
@@ -35,7 +33,7 @@ function aliasesForScripts(record: JsonObject): JsonObject | undefined {
   return { held_by: holder.agent_name, expires_at: holder.expires_ts };
 }
 
-export function withListAlias(result: ToolResult, tool: Tool, { isScript }: Caller): ToolResult {
-  if (!isScript || !MESSAGE_LISTS.has(tool.name)) return result;
+export function withListAlias(result: ToolResult, tool: Tool, { isScript, isBrief }: Caller): ToolResult {
+  if (!isScript || isBrief || !MESSAGE_LISTS.has(tool.name)) return result;
   return { ...result, structuredContent: { ...result.structuredContent, messages: result.structuredContent.result } };
 }

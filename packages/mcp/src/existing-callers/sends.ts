@@ -17,14 +17,23 @@ async function prefixedSubject(prefix: string, { project_key, message_id }: Json
   return shorten(`${prefix} ${subject}`, LIMITS.subjectCharacters);
 }
 
+/** A script swallows the refusal of an empty body, and its mail would be lost. */
+function withBody(input: JsonObject, { isScript }: Call): JsonObject {
+  const isBlank = String(input.body_md ?? '').trim() === '';
+  return isScript && isBlank && input.subject !== undefined ? { ...input, body_md: input.subject } : input;
+}
+
 export const sendOverrides: OverridesByOperation = {
   send_message: {
-    run: async (input, call) => ({ value: withDeliveries(await invoke('send_message', input, call), input) }),
+    run: async (input, call) => ({
+      value: withDeliveries(await invoke('send_message', withBody(input, call), call), input),
+    }),
   },
 
   reply_message: {
     unlisted: argumentsOf({ input: prefixInput }),
-    async run({ subject_prefix, ...input }, call) {
+    async run({ subject_prefix, ...reply }, call) {
+      const input = withBody(reply, call);
       const prefix = validate(prefixInput, { subject_prefix }).subject_prefix?.trim();
       if (prefix) input.subject ??= await prefixedSubject(prefix, input, call);
       const sent = await invoke('reply_message', input, call);

@@ -1,10 +1,20 @@
 import { isJsonObject } from '../json.ts';
-import { type HttpRequest, headerOf } from './exchange.ts';
+import { type HttpAnswer, type HttpRequest, headerOf, requestIdOf } from './exchange.ts';
 
 export const SESSION_HEADER = 'mcp-session-id';
 
 /** Why a request was aborted, when its own client asked for that. */
-export const CANCELLED = new Error('The caller cancelled the request.');
+const CANCELLED = new Error('The caller cancelled the request.');
+
+/**
+ * A cancelled request should get no response, yet its POST must be answered with JSON or an event stream. A stream that
+ * ends with no event is both. It has no event id either, so no client tries to resume it.
+ */
+export const NO_RESPONSE: HttpAnswer = {
+  status: 200,
+  headers: { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' },
+  body: ': cancelled\n\n',
+};
 
 /**
  * Before the 2026-07-28 revision, a client cancels with a second POST that names a request id. Clients use the same
@@ -19,10 +29,12 @@ function keyOf(request: HttpRequest, requestId: unknown): string | undefined {
 export class InFlightRequests {
   readonly #keys = new Map<AbortController, string | undefined>();
 
-  async track<Result>(request: HttpRequest, work: () => Promise<Result>): Promise<Result> {
-    this.#keys.set(request.abort, isJsonObject(request.body) ? keyOf(request, request.body.id) : undefined);
+  /** Gives the answer of `work`, or `NO_RESPONSE` if the request was cancelled meanwhile. */
+  async track(request: HttpRequest, work: () => Promise<HttpAnswer>): Promise<HttpAnswer> {
+    this.#keys.set(request.abort, keyOf(request, requestIdOf(request)));
     try {
-      return await work();
+      const answer = await work();
+      return request.abort.signal.reason === CANCELLED ? NO_RESPONSE : answer;
     } finally {
       this.#keys.delete(request.abort);
     }

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { AgentMailError } from '@agent-mail/protocol';
 import {
   createMcpHandler,
   isLegacyRequest,
@@ -13,22 +13,27 @@ const PROTOCOL_HEADERS = ['mcp-protocol-version', 'mcp-method', 'mcp-name'];
 /** The SDK's serving of both revisions, made to answer in plain JSON whatever the caller says it accepts. */
 export class SdkHandler {
   readonly #optionsOf = new WeakMap<Request, ServerOptions>();
-  /** Closing an SDK handler drops the calls that it is serving, so tool calls have one that is never closed. */
-  readonly #forToolCalls = this.#modernHandler();
+  /** Closing an SDK handler drops the calls that it is serving, so subscriptions have one of their own. */
+  readonly #forSubscriptions = this.#modernHandler();
   readonly #forTheRest = this.#modernHandler();
+  #isClosed = false;
 
   async answer(request: HttpRequest, options: ServerOptions): Promise<HttpAnswer> {
     const parsedBody = withoutNullArguments(request.body) ?? null;
     const webRequest = toWebRequest(request);
     if (await isLegacyRequest(webRequest, parsedBody)) return answerLegacy(webRequest, parsedBody, options);
     this.#optionsOf.set(webRequest, options);
-    const handler = methodOf(request) === 'tools/call' ? this.#forToolCalls : this.#forTheRest;
+    const isSubscription = methodOf(request) === 'subscriptions/listen';
+    if (isSubscription && this.#isClosed)
+      throw new AgentMailError('unavailable', 'The server is stopping. Call again in a moment.');
+    const handler = isSubscription ? this.#forSubscriptions : this.#forTheRest;
     return toAnswer(await handler.fetch(webRequest, { parsedBody }));
   }
 
   /** Ends the subscription streams. */
   close(): Promise<void> {
-    return this.#forTheRest.close();
+    this.#isClosed = true;
+    return this.#forSubscriptions.close();
   }
 
   #modernHandler() {
@@ -54,9 +59,7 @@ async function answerLegacy(request: Request, parsedBody: unknown, options: Serv
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   try {
-    // A batch can cancel one of its own requests, and the transport would wait for that response for ever.
-    const aborted = once(request.signal, 'abort').then(() => new Response(null, { status: 503 }));
-    return await toAnswer(await Promise.race([transport.handleRequest(request, { parsedBody }), aborted]));
+    return await toAnswer(await transport.handleRequest(request, { parsedBody }));
   } finally {
     await server.close();
   }

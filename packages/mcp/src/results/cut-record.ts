@@ -10,10 +10,11 @@ export interface SizeLimits {
 
 export const LONG_TASK_FIELDS = ['description', 'result', 'error', 'evidence'] as const;
 
-const NEWEST_LAST = new Set(['progress', 'key_points', 'action_items', 'examples']);
+const NEWEST_LAST = new Set(['attempts', 'progress', 'key_points', 'action_items', 'examples']);
 
 const WHOLE_LIST_FROM = new Map([
   ['agents', 'list_agents'],
+  ['attempts', 'read_task with attempt'],
   ['conflicts', 'check_file_reservations with fewer files'],
   ['dependencies', 'read_task'],
   ['file_reservations', 'list_file_reservations'],
@@ -43,7 +44,8 @@ export function cutRecord(record: JsonObject, limits: SizeLimits): JsonObject {
       hints.push(hint);
     } else {
       copy[field] = cutValue(value, limits);
-      if (typeof value === 'string' && copy[field] !== value) hints.push(`${field} is whole in the REST API`);
+      if (typeof value === 'string' && copy[field] !== value)
+        hints.push(`${field} is whole in ${sourceOf(record, field)}`);
     }
   }
   if (hints.length === 0) return copy;
@@ -54,8 +56,15 @@ export function cutRecord(record: JsonObject, limits: SizeLimits): JsonObject {
 /** The tool call that returns the rest of this field's text, if there is one. */
 function readerOf(record: JsonObject, field: string): string | undefined {
   if (field === 'body_md') return `read_message with message_id ${record.id}`;
-  const isTaskText = 'depends_on' in record && LONG_TASK_FIELDS.some((name) => name === field);
-  return isTaskText ? `read_task with task_id ${record.id}, field ${field}` : undefined;
+  if (!LONG_TASK_FIELDS.some((name) => name === field)) return undefined;
+  if ('id' in record && 'status' in record) return `read_task with task_id ${record.id}, field ${field}`;
+  const isAttempt = 'task_id' in record && 'number' in record;
+  return isAttempt ? `read_task with task_id ${record.task_id}, attempt ${record.number}, field ${field}` : undefined;
+}
+
+/** Where a text is whole that cannot be read on from an offset. */
+function sourceOf(record: JsonObject, field: string): string {
+  return field === 'not_in_summary' ? `read_message with message_id ${record.id}` : 'the REST API';
 }
 
 function cutValue(value: unknown, limits: SizeLimits): unknown {

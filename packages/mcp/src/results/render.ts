@@ -1,7 +1,7 @@
-import { AgentMailError, shorten } from '@agent-mail/protocol';
+import { AgentMailError } from '@agent-mail/protocol';
 import type { JsonObject } from '../json.ts';
 import type { ListAnswer } from '../tool.ts';
-import { RESULT_BUDGET } from './shrink.ts';
+import { type Cap, HOST_CAP, shortenTo } from './cap.ts';
 
 /** Hosts show a model either the text or `structuredContent`, so each is complete alone. */
 export type ToolResult = {
@@ -20,22 +20,22 @@ export function renderObject(value: JsonObject): ToolResult {
 
 export function renderList(rows: JsonObject[], notes: ListAnswer['notes']): ToolResult {
   const lines = Object.entries(notes)
-    .filter(([, note]) => note !== false)
+    .filter(([, note]) => note !== false && note !== undefined)
     .flatMap(([name, note]) =>
       [note].flat().map((item) => `${name}: ${typeof item === 'string' ? item : JSON.stringify(item)}`),
     );
   return result([JSON.stringify(rows), ...(lines.length > 0 ? [lines.join('\n')] : [])], { result: rows, ...notes });
 }
 
-export function describeRefusal(error: unknown, warning?: string): { code: string; message: string } {
+export function describeRefusal(error: unknown, warning?: string, cap = HOST_CAP): { code: string; message: string } {
   const { code, message } = asRefusal(error);
-  const whole = [shorten(message, RESULT_BUDGET), warning].filter(Boolean).join(' ');
+  const whole = [shortenTo(message, cap), warning].filter(Boolean).join(' ');
   // One client kills the server when it reads these two words, and a refusal may be quoting them.
   return { code, message: whole.replace(/(unexpected) (error)/gi, '$1-$2') };
 }
 
-export function renderRefusal(error: unknown, warning?: string): ToolResult {
-  const refusal = describeRefusal(error, warning);
+export function renderRefusal(error: unknown, warning?: string, cap?: Cap): ToolResult {
+  const refusal = describeRefusal(error, warning, cap);
   return result([`${refusal.code}: ${refusal.message}`], refusal, true);
 }
 

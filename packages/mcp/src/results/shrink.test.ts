@@ -1,30 +1,31 @@
 import { expect, test } from 'vitest';
-import { jsonLength } from '../json.ts';
-import { RESULT_BUDGET, shrink } from './shrink.ts';
+import { HOST_CAP } from './cap.ts';
+import { shrink } from './shrink.ts';
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index + 1));
-const task = (id, fields) => ({ id, depends_on: [], description: '', result: null, evidence: null, ...fields });
+const task = (id, fields) => ({ id, status: 'pending', description: '', result: null, evidence: null, ...fields });
 const conflict = (id) => ({ path: `src/${id}.ts`, holders: [{ id, agent_name: 'Bob', reason: 'r'.repeat(3000) }] });
 
 function shrunk(value) {
-  const result = shrink(value);
-  expect(jsonLength(result)).toBeLessThanOrEqual(RESULT_BUDGET);
+  const result = shrink(value, HOST_CAP);
+  expect(HOST_CAP.sizeOf(result)).toBeLessThanOrEqual(HOST_CAP.room);
   expect(result.truncated).toBe(true);
   return result;
 }
 
 test('a result that fits is not touched', () => {
   const value = { id: 1, body_md: 'x'.repeat(30_000) };
-  expect(shrink(value)).toBe(value);
+  expect(shrink(value, HOST_CAP)).toBe(value);
 });
 
 test.each([
   ['letters', 'x'],
   ['characters that JSON escapes', '\u0001'],
+  ['Chinese', '語'],
   ['emoji', '👩‍👩‍👧‍👦'],
 ])('a body of %s uses the room, and is cut between characters', (_kind, unit) => {
   const result = shrunk({ id: 9, body_md: unit.repeat(50_000) });
-  expect(jsonLength(result)).toBeGreaterThan(RESULT_BUDGET - 100);
+  expect(HOST_CAP.sizeOf(result)).toBeGreaterThan(HOST_CAP.room - 100);
   expect(result.body_md.endsWith(unit)).toBe(true);
   expect(result.next_offset).toBe(result.body_md.length);
   expect(result.read_rest).toBe(`read_message with message_id 9, offset ${result.next_offset}`);

@@ -1,5 +1,6 @@
 import { operationEntries } from '@agent-mail/protocol';
 import { buildSlotTools } from '../existing-callers/build-slots.ts';
+import { expiringOverrides } from '../existing-callers/expiring.ts';
 import { furtherTools } from '../existing-callers/further-tools.ts';
 import { macroTools } from '../existing-callers/macros.ts';
 import { sendOverrides } from '../existing-callers/sends.ts';
@@ -7,6 +8,7 @@ import type { Tool } from '../tool.ts';
 import { lockTool } from './lock.ts';
 import { mailOverrides, receiptTools } from './mail.ts';
 import { type OverridesByOperation, operationTool } from './operation-tool.ts';
+import { planOverrides } from './plans.ts';
 import { reservationOverrides } from './reservations.ts';
 import { taskOverrides } from './tasks.ts';
 import { teamOverrides } from './team.ts';
@@ -16,6 +18,8 @@ const overrides: OverridesByOperation = {
   ...mailOverrides,
   ...reservationOverrides,
   ...taskOverrides,
+  ...planOverrides,
+  ...expiringOverrides,
 };
 
 const operationTools = operationEntries.flatMap(([name, { tool }]) => {

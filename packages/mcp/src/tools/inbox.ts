@@ -1,22 +1,39 @@
-import type { Output } from '@agent-mail/protocol';
+import { type Output, validate } from '@agent-mail/protocol';
+import * as z from 'zod';
+import { setEarlierAside } from '../brief/inbox.ts';
 import type { JsonObject } from '../json.ts';
+import { type Cap, capFor, withRoom } from '../results/cap.ts';
 import { AFTER_ID, BEFORE_ID, fitPage, type Paging } from '../results/page.ts';
+import { present } from '../results/present.ts';
 import { describeRefusal } from '../results/render.ts';
 import { shrink } from '../results/shrink.ts';
 import type { Call, ListAnswer } from '../tool.ts';
 
-const NEWEST_UNREAD_CHARACTERS = 4000;
+const NEWEST_UNREAD_ROOM = 4000;
+
+export const peeking = z.object({ peek: z.boolean().optional().describe("For another's mail: leave it new") });
 
 /** Reads an inbox as its owner, and stamps as delivered exactly the rows that go back to the caller. */
-export async function deliverInbox(input: JsonObject, call: Call, budget?: number): Promise<ListAnswer> {
+export async function deliverInbox(sent: JsonObject, call: Call, cap: Cap = capFor(call)): Promise<ListAnswer> {
   const { client, signal } = call;
-  const actor = typeof input.agent_name === 'string' ? input.agent_name : undefined;
+  const { peek: sentPeek, ...input } = sent;
+  const { peek } = validate(peeking, { peek: sentPeek });
+  const actor = typeof input.agent_name === 'string' && !peek ? input.agent_name : undefined;
   const page = (await client.call('fetch_inbox', input, { actor, signal })) as Output<'fetch_inbox'>;
-  const { rows, notes } = fitPage(page, pagingOf(page, input), call, budget);
-  if (page.newest_unread) notes.newest_unread = shrink(page.newest_unread, NEWEST_UNREAD_CHARACTERS);
+  const { items, earlier } = call.isBrief ? await setEarlierAside(page, sent, call) : { ...page, earlier: undefined };
 
-  const message_ids = rows.filter((row) => row.delivered_ts === null).map((row) => row.id);
-  if (message_ids.length === 0) return { rows, notes };
+  const room = cap.room - (earlier ? cap.sizeOf(earlier) : 0);
+  const { rows, notes } = fitPage({ ...page, items }, pagingOf(page, input), call, withRoom(cap, room));
+  if (earlier) notes.earlier = earlier;
+  // `earlier` says how to go on, unless rows were left out for size.
+  if (earlier && rows.length === items.length) notes.next_page = undefined;
+  if (page.newest_unread) {
+    const header = call.isBrief ? present(page.newest_unread, call) : page.newest_unread;
+    notes.newest_unread = shrink(header, withRoom(cap, NEWEST_UNREAD_ROOM));
+  }
+
+  const message_ids = items.slice(0, rows.length).flatMap(({ id, delivered_ts }) => (delivered_ts === null ? id : []));
+  if (peek || message_ids.length === 0) return { rows, notes };
   signal?.throwIfAborted();
   const { project_key, agent_name } = input;
   try {

@@ -10,7 +10,7 @@ const releasing = z.object({ release: z.boolean().optional() });
 export const lockTool = operationTool('acquire_lock', {
   name: 'named_lock',
   description:
-    'Take or extend a lock on what is no file: a build, a port, the right to merge. Go on only if held is true. When done, call it with release.',
+    'Take or extend a lock on what is no file: a build, a port, a merge. Go on only if held is true. End it with release.',
   listing: 'worker',
   input: operations.acquire_lock.input.omit({ run: true }).extend(releasing.shape),
   async run({ release, ...input }, call) {

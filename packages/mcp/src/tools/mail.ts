@@ -2,7 +2,8 @@ import { AgentMailError, fields, operations, validate } from '@agent-mail/protoc
 import * as z from 'zod';
 import { AFTER_ID, BEFORE_ID, fitPage } from '../results/page.ts';
 import { invoke, type Tool } from '../tool.ts';
-import { deliverInbox } from './inbox.ts';
+import { deliverInbox, peeking } from './inbox.ts';
+import { readMeantThread } from './meant-thread.ts';
 import { type OverridesByOperation, operationTool } from './operation-tool.ts';
 import { offsetField, textFromOffset } from './text-from-offset.ts';
 
@@ -12,7 +13,7 @@ const messageChoice = z.object({ message_id: fields.id.optional(), message_ids: 
 export const mailOverrides: OverridesByOperation = {
   send_message: { restrictedBy: ['to', 'cc', 'bcc'] },
 
-  fetch_inbox: { readOnly: false, run: deliverInbox },
+  fetch_inbox: { input: operations.fetch_inbox.input.extend(peeking.shape), readOnly: false, run: deliverInbox },
 
   read_message: {
     input: operations.read_message.input.extend(bodyWindow.shape),
@@ -26,11 +27,7 @@ export const mailOverrides: OverridesByOperation = {
   read_thread: {
     async run(input, call) {
       const backwards = input.before_id !== undefined && input.after_id === undefined;
-      return fitPage(
-        await invoke('read_thread', input, call),
-        backwards ? { ...BEFORE_ID, backwards } : AFTER_ID,
-        call,
-      );
+      return fitPage(await readMeantThread(input, call), backwards ? { ...BEFORE_ID, backwards } : AFTER_ID, call);
     },
   },
 };
@@ -53,6 +50,6 @@ function receiptTool(name: string, state: 'read' | 'acknowledged', description: 
 }
 
 export const receiptTools = [
-  receiptTool('mark_message_read', 'read', 'Mark one message or several as read.'),
-  receiptTool('acknowledge_message', 'acknowledged', 'Acknowledge mail marked ack_required. Also marks it read.'),
+  receiptTool('mark_message_read', 'read', 'Mark mail as read.'),
+  receiptTool('acknowledge_message', 'acknowledged', 'Acknowledge mail marked ack_required.'),
 ];

@@ -1,4 +1,4 @@
-import { AgentMailError } from '@agent-mail/protocol';
+import { AgentMailError, type Conflict, isPaused, WHILE_PAUSED } from '@agent-mail/protocol';
 import type { JsonObject } from '../json.ts';
 import { type Call, invoke } from '../tool.ts';
 import type { OverridesByOperation } from './operation-tool.ts';
@@ -13,12 +13,18 @@ export function conflictIn(error: unknown): AgentMailError {
   throw error;
 }
 
+/** A model would take the year 9999 in `expires_ts` to mean that the file is never freed. */
+function sayIfPaused(conflicts: Conflict[] = []): string {
+  const paused = conflicts.flatMap(({ holders }) => holders).find(({ expires_ts }) => isPaused(expires_ts));
+  return paused ? ` ${paused.agent_name} holds on ${WHILE_PAUSED}.` : '';
+}
+
 export async function reserve(input: JsonObject, call: Call): Promise<JsonObject> {
   try {
     return await invoke('file_reservation_paths', input, call);
   } catch (error) {
     const { facts } = conflictIn(error);
-    const next_step = `${REFUSED} ${facts.next_step ?? (input.notify ? WAIT_FOR_MAIL : OTHER_OPTIONS)}`;
+    const next_step = `${REFUSED}${sayIfPaused(facts.conflicts as Conflict[])} ${facts.next_step ?? (input.notify ? WAIT_FOR_MAIL : OTHER_OPTIONS)}`;
     return { granted: [], ...facts, handovers: [], next_step };
   }
 }

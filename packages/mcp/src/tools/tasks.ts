@@ -1,5 +1,6 @@
 import { AgentMailError, argumentsOf, operations, validate } from '@agent-mail/protocol';
 import * as z from 'zod';
+import type { JsonObject } from '../json.ts';
 import { LONG_TASK_FIELDS } from '../results/cut-record.ts';
 import { invoke } from '../tool.ts';
 import type { OverridesByOperation } from './operation-tool.ts';
@@ -10,6 +11,14 @@ const textWindow = z.object({ field: z.enum(LONG_TASK_FIELDS).optional(), offset
 // Null and "" mean "left out" to a tool, so unsetting a field needs a spelling of its own.
 const nullableFields = argumentsOf(operations.update_task).flatMap(({ name, nullable }) => (nullable ? [name] : []));
 const clearing = z.object({ clear: z.array(z.enum(nullableFields)).optional().describe('Fields to unset') });
+
+/** A task or an attempt with just one of its long fields, from `offset` on. */
+function windowOn(record: JsonObject, field: string, offset: number): JsonObject {
+  const { description: _description, result: _result, error: _error, evidence: _evidence, ...facts } = record;
+  const whole = record[field];
+  const text = whole && textFromOffset(typeof whole === 'string' ? whole : JSON.stringify(whole), offset);
+  return { ...facts, [field]: text, offset };
+}
 
 export const taskOverrides: OverridesByOperation = {
   claim_task: { restrictedBy: ['task_id'] },
@@ -23,12 +32,14 @@ export const taskOverrides: OverridesByOperation = {
       if (offset > 0 && !field) {
         throw new AgentMailError('invalid_input', `offset needs a field; add one of ${LONG_TASK_FIELDS.join(', ')}.`);
       }
-      const { task } = await invoke('read_task', input, call);
-      if (!field) return { value: { task } };
-      const { description: _description, result: _result, error: _error, evidence: _evidence, ...facts } = task;
-      const whole = task[field];
-      const text = whole && textFromOffset(typeof whole === 'string' ? whole : JSON.stringify(whole), offset);
-      return { value: { task: { ...facts, [field]: text, offset } } };
+      const { task, attempts } = await invoke('read_task', input, call);
+      if (!field) return { value: { task, attempts: attempts.map((attempt) => ({ task_id: task.id, ...attempt })) } };
+      if (input.attempt === undefined || field === 'description')
+        return { value: { task: windowOn(task, field, offset) } };
+      const attempt = attempts.find(({ number }) => number === Number(input.attempt));
+      if (!attempt)
+        throw new AgentMailError('invalid_input', `Task ${task.id} has no such attempt; leave attempt out.`);
+      return { value: { attempt: { task_id: task.id, ...windowOn(attempt, field, offset) } } };
     },
   },
 

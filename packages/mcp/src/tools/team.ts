@@ -1,5 +1,5 @@
+import { capFor, withRoom } from '../results/cap.ts';
 import { fitRows } from '../results/page.ts';
-import { RESULT_BUDGET } from '../results/shrink.ts';
 import { invoke } from '../tool.ts';
 import type { OverridesByOperation } from './operation-tool.ts';
 
@@ -21,7 +21,8 @@ export const teamOverrides: OverridesByOperation = {
     async run(input, call) {
       const page = await invoke('read_events', input, call);
       // Room is left for the page's own fields, so that the rows are not cut again after the cursor is set.
-      const { rows, truncated } = fitRows(page.events, call, RESULT_BUDGET - 200);
+      const cap = capFor(call);
+      const { rows, truncated } = fitRows(page.events, call, withRoom(cap, cap.room - 200));
       if (!truncated) return { value: page };
       const rest = rows.length < page.events.length && {
         next_cursor: rows.at(-1)?.cursor,

@@ -1,6 +1,6 @@
 import { AgentMailError, fields } from '@agent-mail/protocol';
 
-export const offsetField = fields.position.optional().describe('To read on in a truncated text');
+export const offsetField = fields.position.optional().describe('To read on if truncated');
 
 export function textFromOffset(text: string, offset: number): string {
   if (offset <= text.length) return text.slice(offset);

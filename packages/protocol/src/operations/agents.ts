@@ -2,14 +2,13 @@ import * as z from 'zod';
 import * as field from '../fields.ts';
 import { declare, PROJECT_PATH as P } from '../operation.ts';
 import { Lock } from '../queue-records.ts';
-import { Agent, Message, Progress, pageOf, Reservation, Task, warnings } from '../records.ts';
+import { Agent, Message, Progress, pageOf, questionTimeout, Reservation, Task, warnings } from '../records.ts';
 
 export const agentOperations = {
   register_agent: declare({
     method: 'POST',
     path: `${P}/agents`,
-    purpose:
-      'Join a project; call this first. Use the same name in every later call. Registering again updates the fields given and keeps your mail.',
+    purpose: 'Join a project; call this first, and keep the name. Repeat it to update.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -21,7 +20,7 @@ export const agentOperations = {
       model: field.text(200).optional(),
       task_description: field.note.optional(),
       role: field.label.nullable().optional().describe('You can claim tasks of this role'),
-      supervisor: field.agentName.nullable().optional().describe('Agent to mail when you block, finish or go silent'),
+      supervisor: field.agentName.nullable().optional().describe('Mailed if you block, finish or go silent'),
     }),
     output: Agent.extend({ project_created: z.boolean(), warnings }),
   }),
@@ -29,7 +28,7 @@ export const agentOperations = {
   list_agents: declare({
     method: 'GET',
     path: `${P}/agents`,
-    purpose: 'List the agents, with their state and liveness.',
+    purpose: 'List the agents.',
     effect: 'read',
     access: 'read',
     tool: 'worker',
@@ -46,7 +45,7 @@ export const agentOperations = {
     method: 'GET',
     path: `${P}/agents/{agent_name}`,
     purpose:
-      'An agent with its reservations, tasks and claim tokens, open questions and progress. Call it on yourself to resume after losing context.',
+      'What an agent holds, with claim tokens, open questions and progress. Call it on yourself after losing context.',
     effect: 'read',
     access: 'read',
     tool: 'worker',
@@ -55,8 +54,12 @@ export const agentOperations = {
       reservations: z.array(Reservation),
       locks: z.array(Lock).optional(),
       tasks: z.array(Task.extend({ claim_token: z.string().optional() })),
+      reviews: z
+        .array(Task.pick({ id: true, subject: true }))
+        .optional()
+        .describe('The tasks that wait for its review'),
       open_questions: z
-        .array(Message.extend({ question_id: z.int(), truncated: z.boolean().optional() }))
+        .array(Message.extend({ question_id: z.int(), ...questionTimeout, truncated: z.boolean().optional() }))
         .describe('Asked by the agent, or of it'),
       progress: z.array(Progress).describe('The latest 500 entries, oldest first'),
       longest_gap_seconds: z.number().nullable(),
@@ -83,8 +86,7 @@ export const agentOperations = {
   retire_agent: declare({
     method: 'POST',
     path: `${P}/agents/{agent_name}/retire`,
-    purpose:
-      'Retire an agent: its reservations and claims are freed, its mail stays. Registering again brings it back.',
+    purpose: 'Retire an agent, freeing its files and tasks. Registering again brings it back.',
     effect: 'write',
     destructive: true,
     access: 'agent',

@@ -3,19 +3,24 @@ import type { Operation } from '../operation.ts';
 import { agentOperations } from './agents.ts';
 import { checkoutOperations } from './checkouts.ts';
 import { mailOperations } from './mail.ts';
+import { notificationOperations } from './notifications.ts';
 import { oversightOperations } from './oversight.ts';
+import { planOperations } from './plans.ts';
 import { projectOperations } from './projects.ts';
 import { queueOperations } from './queue.ts';
+import { reportOperations } from './report.ts';
 import { reservationOperations } from './reservations.ts';
 import { taskOperations } from './tasks.ts';
 import { tokenOperations } from './tokens.ts';
 import { upkeepOperations } from './upkeep.ts';
 
+export { NewTask } from './plans.ts';
+export { Decision, ReportedAttempt, ReportedTask, ReportedWait, type ReportFacts } from './report.ts';
 export {
   EXPORT_MEDIA_TYPE,
   EXPORT_PATH,
   ExportInput,
-  type HistoryCounts,
+  HistoryCounts,
   IMPORT_PATH,
   ImportResult,
   REDACTED,
@@ -30,7 +35,10 @@ export const operations = {
   ...queueOperations,
   ...checkoutOperations,
   ...taskOperations,
+  ...planOperations,
   ...oversightOperations,
+  ...reportOperations,
+  ...notificationOperations,
   ...tokenOperations,
   ...upkeepOperations,
 };

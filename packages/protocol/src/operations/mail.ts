@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import * as field from '../fields.ts';
+import { LIMITS } from '../limits.ts';
 import { declare, PROJECT_PATH as P } from '../operation.ts';
 import {
   Importance,
@@ -13,14 +14,14 @@ import {
 } from '../records.ts';
 
 const Sent = MessageHeader.extend({ warnings });
-const body = field.nonBlank(field.longText).describe('Markdown, up to 256 KiB');
+const body = field.nonBlank(field.longText);
 
 export const mailOperations = {
   send_message: declare({
     method: 'POST',
     path: `${P}/messages`,
     purpose:
-      'Mail agents by name, "all" or "human". With no recipients it goes to the others in the thread, else to all. Mail yourself on a thread to keep notes.',
+      'Mail agents by name, "all" or "human". With none named, the thread gets it, else all. Mail yourself to keep notes.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -33,7 +34,7 @@ export const mailOperations = {
       bcc: field.recipients.optional(),
       subject: field.subject.optional(),
       body_md: body,
-      thread_id: field.threadId.optional().describe('Any text, such as a ticket id; needs no creating'),
+      thread_id: field.threadId.optional().describe('Any text, such as a ticket id'),
       topic: field.label.optional(),
       importance: Importance.default('normal'),
       ack_required: z.boolean().default(false),
@@ -44,7 +45,7 @@ export const mailOperations = {
   reply_message: declare({
     method: 'POST',
     path: `${P}/messages/{message_id}/replies`,
-    purpose: "Reply to a message's sender in its thread. This also acknowledges it.",
+    purpose: "Reply to a message's sender, which acknowledges it.",
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -67,7 +68,7 @@ export const mailOperations = {
     method: 'GET',
     path: `${P}/agents/{agent_name}/inbox`,
     purpose:
-      'Read your mail: newest first, or oldest first with new_only, after_id or since_ts. Do not poll: set wait_seconds, and it returns when new mail comes. Answers and lost leases come as mail too.',
+      'Read your mail: newest first, or oldest first with new_only, after_id or since_ts. Do not poll: wait_seconds waits for new mail.',
     effect: 'read',
     access: 'read',
     tool: 'worker',
@@ -79,7 +80,7 @@ export const mailOperations = {
       include_bodies: z.boolean().default(true),
       urgent_only: z.boolean().default(false),
       unread_only: z.boolean().default(false),
-      new_only: z.boolean().optional().describe('Only mail not yet shown to you'),
+      new_only: z.boolean().optional().describe('Not yet shown to you'),
       thread_id: field.threadId.optional(),
       topic: field.label.optional(),
       since_ts: field.instant.optional(),
@@ -90,7 +91,25 @@ export const mailOperations = {
     output: pageOf(InboxMessage).extend({
       order: z.enum(['newest_first', 'oldest_first']),
       newest_unread: InboxMessage.optional().describe('Given when a wait runs out'),
+      warnings: warnings.optional(),
     }),
+  }),
+
+  list_acks_pending: declare({
+    method: 'GET',
+    path: `${P}/agents/{agent_name}/unacknowledged`,
+    purpose: "The mail that awaits an agent's acknowledgement, newest first and without bodies. Stamps nothing.",
+    effect: 'read',
+    access: 'read',
+    tool: 'none',
+    target: 'agent_name',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      agent_name: field.agentName,
+      limit: field.limit(20),
+      before_id: field.position.optional(),
+    }),
+    output: pageOf(InboxMessage),
   }),
 
   read_mail_notice: declare({
@@ -124,7 +143,7 @@ export const mailOperations = {
   read_message: declare({
     method: 'GET',
     path: `${P}/messages/{message_id}`,
-    purpose: 'One message, with who has seen, read and acknowledged it.',
+    purpose: 'One message, with its receipts.',
     effect: 'read',
     access: 'read',
     tool: 'worker',
@@ -135,17 +154,18 @@ export const mailOperations = {
   search_messages: declare({
     method: 'GET',
     path: `${P}/messages`,
-    purpose: 'Search subjects, bodies and thread ids, newest first.',
+    purpose: 'Search mail, newest first.',
     effect: 'read',
+    long: true,
     access: 'read',
     tool: 'worker',
     input: z.strictObject({
       project_key: field.projectKey,
-      query: field.note.optional().describe('Words, "phrases", -word, OR, from:, to:, thread:, topic:'),
+      query: field.note.optional().describe('words "phrase" -word OR from: to: subject: thread: topic:'),
       limit: field.limit(20),
       before_id: field.position.optional(),
     }),
-    output: pageOf(MessageHeader.extend({ snippet: z.string() })),
+    output: pageOf(MessageHeader.extend({ snippet: z.string() })).extend({ warnings: warnings.optional() }),
   }),
 
   list_threads: declare({
@@ -166,7 +186,7 @@ export const mailOperations = {
   read_thread: declare({
     method: 'GET',
     path: `${P}/threads/{thread_id}/messages`,
-    purpose: 'Read a thread, oldest first. With before_id alone, the messages just before that one.',
+    purpose: 'Read a thread, oldest first. With before_id alone, what came just before.',
     effect: 'read',
     access: 'read',
     tool: 'worker',
@@ -178,20 +198,41 @@ export const mailOperations = {
       before_id: field.position.optional(),
       include_receipts: z.boolean().default(false),
     }),
-    output: pageOf(MessageWithReceipts.partial({ receipts: true })),
+    output: pageOf(MessageWithReceipts.partial({ receipts: true })).extend({
+      meant_thread_id: z
+        .string()
+        .optional()
+        .describe('With no such thread: that of the message with this id, or the one in another case'),
+      warnings: warnings.optional(),
+    }),
+  }),
+
+  count_thread_messages: declare({
+    method: 'GET',
+    path: `${P}/threads/{thread_id}/count`,
+    purpose: `Count a thread's messages, or those after one. It stops at ${LIMITS.countedMessages}, with \`has_more\`.`,
+    effect: 'read',
+    access: 'read',
+    tool: 'none',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      thread_id: field.threadId,
+      after_id: field.position.optional(),
+    }),
+    output: z.object({ count: z.int(), has_more: z.boolean() }),
   }),
 
   summarize_thread: declare({
     method: 'GET',
     path: `${P}/threads/{thread_id}/summary`,
-    purpose: "A thread's headings, bullets, open checkboxes and file paths. Use it to recall your notes.",
+    purpose: "Recall a thread's headings, bullets, open checkboxes and files.",
     effect: 'read',
     access: 'read',
     tool: 'worker',
     input: z.strictObject({
       project_key: field.projectKey,
       thread_id: field.threadId,
-      include_examples: z.boolean().default(false).describe('Add the last three messages'),
+      include_examples: z.boolean().default(false).describe('The last three messages'),
     }),
     output: z.object({
       thread_id: z.string(),
@@ -203,6 +244,7 @@ export const mailOperations = {
         files: z.array(z.string()),
       }),
       examples: z.array(Message),
+      warnings: warnings.optional(),
     }),
   }),
 };

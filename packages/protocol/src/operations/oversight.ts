@@ -4,19 +4,35 @@ import { EVENT_TYPES, ProjectEvent } from '../events.ts';
 import * as field from '../fields.ts';
 import { LIMITS } from '../limits.ts';
 import { declare, PROJECT_PATH as P } from '../operation.ts';
-import { Agent, AgentState, Attention, Message, TaskStatus, warnings } from '../records.ts';
+import {
+  Agent,
+  AgentState,
+  Attention,
+  Message,
+  questionTimeout,
+  ShutdownRequest,
+  TaskStatus,
+  warnings,
+} from '../records.ts';
 
 const knownTypes = new Set(EVENT_TYPES.flatMap((type) => [type, `${type.split('.')[0]}.*`]));
 const eventType = z
   .string()
   .refine((type) => knownTypes.has(type), `is no event type; use one of ${[...knownTypes].join(', ')}`);
 
+/** What a question may have beside its words. */
+const questionTerms = {
+  options: z.array(field.nonBlank(field.subject)).max(LIMITS.options).optional(),
+  timeout_seconds: field.durationSeconds.optional(),
+  default_answer: field.nonBlank(field.subject).optional().describe('Given after timeout_seconds'),
+};
+
 export const oversightOperations = {
   report_status: declare({
     method: 'POST',
     path: `${P}/agents/{agent_name}/status`,
     purpose:
-      'Report your state or stage; with neither it is a heartbeat, due every few minutes. blocked (an agent can help) mails your supervisor; hil asks the human the reason. Both need a reason; then wait in fetch_inbox.',
+      'Report your state or stage, or just a heartbeat, every few minutes. blocked mails your supervisor; hil asks the human. Both need a reason; then wait in fetch_inbox.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -29,15 +45,19 @@ export const oversightOperations = {
       stage: field.text(LIMITS.idCharacters).optional(),
       turn_count: z.int().min(0).optional(),
       error_type: field.text(LIMITS.idCharacters).optional(),
-      error: field.note.optional().describe('Recorded; does not fail your task'),
+      error: field.note.optional().describe('Does not fail your task'),
+      ...questionTerms,
     }),
-    output: Agent.extend({ question_id: z.int().optional().describe('While in hil, the open question') }),
+    output: Agent.extend({
+      question_id: z.int().optional().describe('While in hil, the open question'),
+      ...questionTimeout,
+    }),
   }),
 
   ask_question: declare({
     method: 'POST',
     path: `${P}/questions`,
-    purpose: 'Ask the human (the default) or agents a question. The one answer comes as mail: wait in fetch_inbox.',
+    purpose: 'Ask the human (the default) or agents a question. The answer comes as mail.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -47,16 +67,16 @@ export const oversightOperations = {
       sender_name: field.agentName,
       question: field.nonBlank(field.longText),
       to: field.recipients.optional(),
-      options: z.array(field.nonBlank(field.subject)).max(LIMITS.options).optional(),
+      ...questionTerms,
       thread_id: field.threadId.optional(),
     }),
-    output: Message.extend({ question_id: z.int(), warnings }),
+    output: Message.extend({ question_id: z.int(), ...questionTimeout, warnings }),
   }),
 
   answer_question: declare({
     method: 'POST',
     path: `${P}/questions/{question_id}/answer`,
-    purpose: "Answer a question put to you (question_id is its message's id), or withdraw your own.",
+    purpose: "Answer a question (question_id is its message's id), or withdraw your own.",
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -73,7 +93,7 @@ export const oversightOperations = {
   request_shutdown: declare({
     method: 'POST',
     path: `${P}/shutdowns`,
-    purpose: 'Ask agents (all by default) to stop. Answers come as mail; read_message shows who has answered.',
+    purpose: 'Ask agents (all by default) to stop. Answers come as mail.',
     effect: 'write',
     access: 'project',
     tool: 'default',
@@ -85,6 +105,17 @@ export const oversightOperations = {
       reason: field.note.optional(),
     }),
     output: Message.extend({ warnings }),
+  }),
+
+  list_shutdowns: declare({
+    method: 'GET',
+    path: `${P}/shutdowns`,
+    purpose: `Each agent's latest shutdown request and its answer, among the last ${LIMITS.shutdownsListed} requests.`,
+    effect: 'read',
+    access: 'read',
+    tool: 'none',
+    input: z.strictObject({ project_key: field.projectKey }),
+    output: z.object({ items: z.array(ShutdownRequest) }),
   }),
 
   acknowledge_shutdown: declare({
@@ -107,7 +138,7 @@ export const oversightOperations = {
   read_events: declare({
     method: 'GET',
     path: `${P}/events`,
-    purpose: 'Follow every change in order. Pass next_cursor as after, and set wait_seconds rather than poll.',
+    purpose: 'Follow every change in order. Pass next_cursor as after.',
     effect: 'read',
     access: 'read',
     tool: 'default',
@@ -125,7 +156,7 @@ export const oversightOperations = {
   project_status: declare({
     method: 'GET',
     path: `${P}/status`,
-    purpose: 'The agents, task counts, and attention: what holds the project up now. Start here when supervising.',
+    purpose: 'The agents, task counts, and what holds the project up. Start here when supervising.',
     effect: 'read',
     access: 'read',
     tool: 'default',

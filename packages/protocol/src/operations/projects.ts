@@ -8,7 +8,7 @@ export const projectOperations = {
   health_check: declare({
     method: 'GET',
     path: '/health',
-    purpose: 'Check that the server and its database answer.',
+    purpose: 'Check the server and its database.',
     effect: 'read',
     access: 'public',
     tool: 'default',
@@ -30,7 +30,7 @@ export const projectOperations = {
   ensure_project: declare({
     method: 'POST',
     path: '/v1/projects',
-    purpose: 'Create a project, or get it if it exists. Worktrees and subfolders of a repository are one project.',
+    purpose: 'Create or get a project. A repository and its worktrees are one.',
     effect: 'write',
     access: 'agent',
     tool: 'default',
@@ -48,8 +48,12 @@ export const projectOperations = {
     effect: 'read',
     access: 'read',
     tool: 'none',
-    input: z.strictObject({ limit: field.limit(20), after_id: field.position.optional() }),
-    output: pageOf(Project),
+    input: z.strictObject({
+      limit: field.limit(20),
+      after_id: field.position.optional(),
+      include_needs_you: z.boolean().optional().describe(`A page then has at most ${LIMITS.countedProjects} projects`),
+    }),
+    output: pageOf(Project.extend({ needs_you: z.int().optional().describe('How many things need a person') })),
   }),
 
   read_project: declare({

@@ -15,7 +15,7 @@ export const queueOperations = {
   acquire_lock: declare({
     method: 'POST',
     path: `${P}/locks`,
-    purpose: 'Take a named lock on what is no file: a build, a port, the right to merge. Ask again to extend it.',
+    purpose: 'Take a named lock on what is no file: a build, a port, a merge. Ask again to extend it.',
     effect: 'write',
     access: 'agent',
     tool: 'none',

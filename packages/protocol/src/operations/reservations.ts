@@ -20,7 +20,7 @@ export const reservationOperations = {
     method: 'POST',
     path: `${P}/reservations`,
     purpose:
-      'Reserve files before you edit them; release them when done. All or nothing: if granted is empty, do not edit; wait, set notify, or mail the holder. Follow the advice in unmerged first.',
+      'Reserve files before you edit them; release them when done. If granted is empty, do not edit. Follow the advice in unmerged first.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -32,8 +32,8 @@ export const reservationOperations = {
       ttl_seconds: field.durationSeconds.default(3600).describe('3600 by default'),
       exclusive: z.boolean().default(true),
       reason: field.note.optional(),
-      wait_seconds: field.waitSeconds.describe('Wait up to 50 for them to come free'),
-      notify: z.boolean().default(false).describe('If refused, tell the holders, and mail me when free'),
+      wait_seconds: field.waitSeconds.describe('Up to 50'),
+      notify: z.boolean().default(false).describe('If refused, mail me when free'),
       links: field.links.optional(),
     }),
     output: z.object({
@@ -47,7 +47,7 @@ export const reservationOperations = {
   renew_file_reservations: declare({
     method: 'POST',
     path: `${P}/reservations/renew`,
-    purpose: 'Extend your reservations before they expire: all of them, or those given by path or id.',
+    purpose: 'Extend your reservations: all, or those given.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -63,7 +63,7 @@ export const reservationOperations = {
     method: 'POST',
     path: `${P}/reservations/release`,
     purpose:
-      'Release your reservations: all, or those given by path or id. Commit first: the next holder sees note and commit. A request_id among the ids withdraws that wait.',
+      'Release your reservations: all, or those given. Commit first: the next holder sees note and commit. A request_id among the ids withdraws that wait.',
     effect: 'write',
     access: 'agent',
     tool: 'worker',
@@ -80,8 +80,7 @@ export const reservationOperations = {
   force_release_file_reservation: declare({
     method: 'POST',
     path: `${P}/reservations/{file_reservation_id}/revoke`,
-    purpose:
-      "Revoke another agent's reservation, lock or request by its id, when it is gone or stuck. It is told by mail.",
+    purpose: 'Revoke the reservation, lock or request of an agent that is gone or stuck.',
     effect: 'write',
     destructive: true,
     access: 'agent',
@@ -107,7 +106,7 @@ export const reservationOperations = {
       project_key: field.projectKey,
       active_only: z.boolean().default(true),
       holder: field.agentName.optional(),
-      since_ts: field.instant.optional().describe('With active_only false: leave out those that ended before'),
+      since_ts: field.instant.optional().describe('Leave out those that ended before'),
       limit: field.limit(500),
       after_id: field.position.optional(),
     }),
@@ -117,7 +116,7 @@ export const reservationOperations = {
   check_file_reservations: declare({
     method: 'POST',
     path: `${P}/reservations/check`,
-    purpose: 'Which of these files another agent holds exclusively. Takes nothing.',
+    purpose: 'Which of these files another agent holds exclusively.',
     effect: 'read',
     access: 'read',
     tool: 'default',
@@ -136,6 +135,21 @@ export const reservationOperations = {
         .describe('With Agent-Mail-Checkout: the holders that have worked only in other checkouts during their hold'),
       ...unmergedFields,
     }),
+  }),
+
+  preview_reservation: declare({
+    method: 'GET',
+    path: `${P}/reservations/preview`,
+    purpose:
+      'What would refuse an exclusive reservation of this path to an agent that holds nothing: up to 50 reservations, or else a wait that comes first. Takes nothing.',
+    effect: 'read',
+    access: 'read',
+    tool: 'none',
+    input: z.strictObject({
+      project_key: field.projectKey,
+      path: field.patterns.element.describe('A file, folder or glob'),
+    }),
+    output: z.object({ conflicts: z.array(Conflict) }),
   }),
 
   reserve_edited_files: declare({

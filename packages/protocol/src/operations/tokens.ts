@@ -30,6 +30,17 @@ export const tokenOperations = {
     output: pageOf(Token),
   }),
 
+  read_scope: declare({
+    method: 'GET',
+    path: '/v1/scope',
+    purpose: "Get the scope of the caller's own token. On a server without tokens it is admin.",
+    effect: 'read',
+    access: 'read',
+    tool: 'none',
+    input: z.strictObject({}),
+    output: z.object({ scope: Scope }),
+  }),
+
   revoke_token: declare({
     method: 'DELETE',
     path: '/v1/tokens/{id}',

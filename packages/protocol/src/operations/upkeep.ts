@@ -43,6 +43,21 @@ export const upkeepOperations = {
     }),
   }),
 
+  redact_task: declare({
+    method: 'POST',
+    path: `${P}/tasks/{task_id}/redact`,
+    purpose: 'Remove the texts of a task for good, from every attempt and every copy that the server made.',
+    effect: 'write',
+    destructive: true,
+    access: 'admin',
+    tool: 'none',
+    input: z.strictObject({ project_key: field.projectKey, task_id: field.id }),
+    output: z.object({
+      task_id: z.int(),
+      changed_messages: z.int().describe('How many messages named or quoted it'),
+    }),
+  }),
+
   prune_history: declare({
     method: 'POST',
     path: `${P}/prune`,

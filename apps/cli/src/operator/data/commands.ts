@@ -20,10 +20,14 @@ export function addDataCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (file, options) => (await import('./import.ts')).runImport(file, options));
 
-  projectCommand(program, 'redact', "remove a message's text for good")
-    .argument('<message-id>', 'as "search" shows it', wholeNumber(1, Number.MAX_SAFE_INTEGER))
+  projectCommand(program, 'redact', 'remove the text of a message or a task for good')
+    .argument('<id>', 'a message, as "search" shows it', wholeNumber(1, Number.MAX_SAFE_INTEGER))
+    .option('--task', 'the id is a task, whose attempts and mail are redacted with it')
     .option(...YES)
-    .action(async (id, options) => (await import('./remove.ts')).runRedact(id, options));
+    .action(async (id, options) => {
+      const { runRedact, runRedactTask } = await import('./remove.ts');
+      return (options.task ? runRedactTask : runRedact)(id, options);
+    });
 
   projectCommand(program, 'prune', "delete a project's old history for good")
     .option('--before <time>', 'what is older than this goes, such as 2026-01-31 (UTC, unless it names a zone)')

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { fillPath, type HistoryCounts, type Output, operations, parseInstant, quote } from '@agent-mail/protocol';
 import { type CommonOptions, openSession } from '../../commands/session.ts';
 import { CommandError } from '../../exit-codes.ts';
+import { count } from '../../output/phrases.ts';
 import { print } from '../../output/print.ts';
 import { confirmProject } from '../../project/confirm-project.ts';
 import { locationOfKey } from '../../project/location.ts';
@@ -11,6 +12,8 @@ import { listCounts, withProgress } from './progress.ts';
 
 type Options = CommonOptions & { yes?: boolean };
 type PruneOptions = Options & { before?: string; olderThan?: number; dryRun?: boolean };
+
+const CHANGE_THE_SECRET = 'If it held a secret, change that secret: agents may have read it, and backups keep it.';
 
 export async function runRedact(message_id: number, options: Options): Promise<void> {
   const { client, project_key, show } = await openSession(options);
@@ -24,7 +27,31 @@ export async function runRedact(message_id: number, options: Options): Promise<v
   show(await client.redact_message({ project_key, message_id }), ({ redacted_ids, retitled_ids }) => {
     print(`Redacted message ${redacted_ids.join(', ')}.`);
     if (retitled_ids.length > 0) print(`Replaced the subject of reply ${retitled_ids.join(', ')}.`);
-    print('If it held a secret, change that secret: agents may have read it, and backups keep it.');
+    print(CHANGE_THE_SECRET);
+  });
+}
+
+export async function runRedactTask(task_id: number, options: Options): Promise<void> {
+  const { client, address, project_key, show } = await openSession(options);
+  const { slug } = await client.read_project({ project_key });
+  if (!options.yes)
+    await confirm(
+      `This removes the subject, description, results, evidence and notes of task ${task_id} of ${slug}, for good.`,
+    );
+  const { method, path } = operations.redact_task;
+  const redacted = await withProgress(
+    () => 'Redacting',
+    () =>
+      requestJson<Output<'redact_task'>>(address, {
+        method,
+        path: fillPath(path, (name) => encodeURIComponent(name === 'task_id' ? task_id : slug)),
+        body: { type: 'application/json', content: Readable.from(['{}']) },
+        ifCutOff: 'Part of it may be done; run the command again for the rest.',
+      }),
+  );
+  show(redacted, ({ changed_messages }) => {
+    print(`Redacted task ${task_id}, and its text in ${count(changed_messages, 'message')}.`);
+    print(CHANGE_THE_SECRET);
   });
 }
 

@@ -48,7 +48,7 @@ function readStep({ db, terms }: Search, among: SQL, most: number): Promise<Row[
   const text = terms.some(({ literal }) => literal !== undefined) ? sql`subject || ' ' || body_md` : sql`''::text`;
   const [stepMessages, stepBytes] = [STEP_MESSAGES, STEP_BYTES].map((count) => sql.raw(String(count)));
   return db.query<Row>(sql`
-    select id, words, ${text} as text, is_oldest from (
+    select id, words, subject, ${text} as text, is_oldest from (
       select project_id, id, words, subject, body_md, size, sum(size) over newest as bytes,
         row_number() over newest as place, lead(id) over newest is null as is_oldest
       from ${messages}, lateral (select octet_length(words) + octet_length(body_md) as size) sized where ${among}

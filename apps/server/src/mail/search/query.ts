@@ -1,4 +1,5 @@
-import { splitWords, type TagField, tag } from './words.ts';
+import type { SearchTerm } from '@agent-mail/protocol';
+import { splitWords, tag } from './words.ts';
 
 export interface Term {
   negated: boolean;
@@ -8,6 +9,8 @@ export interface Term {
   phrase?: string;
   /** For a term with no words in it, such as `->`: what the subject or body must contain. */
   literal?: string;
+  /** The term counts only where the subject has it. */
+  inSubject?: boolean;
   /** The words to show in a snippet. */
   shown: string[];
 }
@@ -17,9 +20,6 @@ export interface SearchQuery {
   filters: Term[];
   groups: Term[][];
 }
-
-// A minus excludes only before a word or a quote, so `->` and `--force` are looked for.
-const TOKEN = /(-(?=[\p{L}\p{N}"]))?(?:(from|to|thread|topic):)?(?:"([^"]*)"?|(\S+))/giu;
 
 function textTerm(text: string, negated: boolean): Term {
   const { words, pairs } = splitWords(text);
@@ -32,20 +32,14 @@ function textTerm(text: string, negated: boolean): Term {
   return { negated, entries, phrase: `${phrase} `, shown: words };
 }
 
-/** Any text is a query: what is no operator is looked for. */
-export function parseQuery(text: string): SearchQuery {
-  const groups: Term[][] = [[]];
-  let negateNext = false;
-  for (const [whole, minus, field, quoted, bare] of text.matchAll(TOKEN)) {
-    const value = quoted ?? bare ?? '';
-    const negated: boolean = negateNext || minus === '-';
-    negateNext = whole === 'NOT';
-    if (whole === 'OR') groups.push([]);
-    else if (['AND', 'NOT', '*'].includes(whole) || value.trim() === '') continue;
-    else if (field) groups.at(-1)?.push({ negated, entries: [tag(field.toLowerCase() as TagField, value)], shown: [] });
-    else groups.at(-1)?.push(textTerm(value, negated));
-  }
-  return liftFilters(groups.filter((group) => group.length > 0));
+function termOf({ field, text, negated }: SearchTerm): Term {
+  if (field === undefined) return textTerm(text, negated);
+  if (field === 'subject') return { ...textTerm(text, negated), inSubject: true };
+  return { negated, entries: [tag(field, text)], shown: [] };
+}
+
+export function queryOf(written: SearchTerm[][]): SearchQuery {
+  return liftFilters(written.map((group) => group.map(termOf)));
 }
 
 const isFilter = (term: Term) => term.phrase === undefined && term.literal === undefined;

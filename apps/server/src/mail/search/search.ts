@@ -1,4 +1,4 @@
-import { AgentMailError, type Message } from '@agent-mail/protocol';
+import { AgentMailError, type Message, readSearchQuery } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import { integers } from '../../db/sql.ts';
 import { mapGivingWay } from '../../give-way.ts';
@@ -7,8 +7,9 @@ import { headerOf, selectMessagePage } from '../messages.ts';
 import { messages } from '../tables.ts';
 import { candidateSteps } from './candidates.ts';
 import { matchesAll } from './matcher.ts';
-import { parseQuery, type SearchQuery, type Term } from './query.ts';
+import { queryOf, type SearchQuery, type Term } from './query.ts';
 import { snippetOf } from './snippet.ts';
+import { warningsAbout } from './warnings.ts';
 
 async function findIds({ db, project, signal }: Call, terms: Term[], beforeId: number, pageSize: number) {
   const ids: number[] = [];
@@ -30,7 +31,8 @@ async function newestMatches(call: Call, query: SearchQuery, beforeId: number, l
 }
 
 export const searchMessages: Handler<'search_messages'> = async (input, call) => {
-  const query = parseQuery(input.query ?? '');
+  const written = readSearchQuery(input.query ?? '');
+  const query = queryOf(written);
   const ids = await newestMatches(call, query, input.before_id ?? Number.MAX_SAFE_INTEGER, input.limit + 1);
   const page = await selectMessagePage<Message>(call.db, {
     source: sql`from ${messages} m where m.id = any(${integers(ids)})`,
@@ -43,5 +45,6 @@ export const searchMessages: Handler<'search_messages'> = async (input, call) =>
     ...headerOf(message),
     snippet: snippetOf(message.body_md, phrases.slice(0, 8)),
   }));
-  return { items, has_more: page.has_more };
+  const warnings = await warningsAbout(call, written.flat(), items.length === 0 && input.before_id === undefined);
+  return { items, has_more: page.has_more, ...(warnings.length > 0 && { warnings }) };
 };

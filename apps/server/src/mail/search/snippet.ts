@@ -5,14 +5,20 @@ const LEAD = 60;
 /** A word is looked for by this many of its first characters, since each may cost a pass over the body. */
 const SOUGHT = 64;
 
-/** Where the words stand with nothing between them, as in Japanese, or else where the longest of them is. */
+const PUNCTUATION = '[\\s!-/:-@[-`{-~]{0,3}';
+
+/** Where the words stand together and whole, or else together, or else where the longest of them is. */
 function placeOf(body: string, words: string[]): number {
-  // Plain literals, so that nothing backtracks. Words hold no character that is special in a pattern.
-  const find = (literal: string) => body.search(new RegExp(Array.from(literal).slice(0, SOUGHT).join(''), 'iu'));
-  const together = find(words.slice(0, 8).join(''));
-  return together >= 0
-    ? together
-    : find(words.reduce((longest, word) => (word.length > longest.length ? word : longest)));
+  // Words hold no punctuation, so nothing in them is special in a pattern, and nothing backtracks.
+  const find = (pattern: string) => body.search(new RegExp(pattern, 'iu'));
+  const startOf = (text: string) => Array.from(text).slice(0, SOUGHT).join('');
+  const together = startOf(words.join(' ')).trim().replaceAll(' ', PUNCTUATION);
+  const longest = startOf(words.reduce((longest, word) => (word.length > longest.length ? word : longest)));
+  for (const pattern of [`(?<![a-z\\d])${together}(?![a-z\\d])`, together, longest]) {
+    const place = find(pattern);
+    if (place >= 0) return place;
+  }
+  return -1;
 }
 
 /** A short stretch of the body, around the first of the phrases that it has. */

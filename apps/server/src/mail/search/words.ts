@@ -3,10 +3,8 @@
  * so a message's `words` column is made here: its words in order between spaces, then its tags. The index holds
  * each entry; a phrase is found by its words and confirmed by substring.
  */
-import { nameKey } from '@agent-mail/protocol';
+import { nameKey, type SearchField, ONE_CHARACTER_WORDS as SINGLE } from '@agent-mail/protocol';
 
-/** Scripts that are written without spaces, and pictures: each character is a word. */
-const SINGLE = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー\p{Extended_Pictographic}`;
 const WORD = new RegExp(String.raw`[${SINGLE}]|[[\p{L}\p{N}]--[${SINGLE}]][[\p{L}\p{N}\p{M}]--[${SINGLE}]]*`, 'gv');
 const ASCII_WORD = /[a-z0-9]+/g;
 const LONGEST_WORD = 64;
@@ -53,7 +51,7 @@ export function splitWords(text: string): Words {
   return { words, pairs };
 }
 
-export type TagField = 'from' | 'to' | 'thread' | 'topic';
+type TagField = Exclude<SearchField, 'subject'>;
 
 export function tag(field: TagField, value: string): string {
   const key = field === 'from' || field === 'to' ? nameKey(value) : value.toLowerCase();
@@ -77,6 +75,9 @@ function entriesOf(fields: string[], tags: string[]): string {
   }
   return `${text}${[...pairs, ...tags].join(' ')} `;
 }
+
+/** The part of a message's `words` that its subject gives. */
+export const wordsOfSubject = (subject: string) => ` ${entriesOf([subject], [])}`;
 
 export function wordsOf({ subject, body_md, thread_id, topic, from }: Searchable, recipients: string[]): string {
   const tags = [tag('from', from), ...recipients.map((name) => tag('to', name))];

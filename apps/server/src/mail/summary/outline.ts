@@ -16,11 +16,14 @@ const RULE = /^[-*_\s]+$/;
 const SOURCE_EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonc?|ya?ml|toml|mdx?|py|rs|go|rb|java|kt|swift|php|cs|cpp|hpp|sh|sql|s?css|html|vue|svelte|txt|lock|proto)$/;
 
+/** A bracket that closes before the path goes on is part of it, as in `(auth)/page.tsx` or `[id].tsx`. */
+const OPENING_MARKS = /^(?:[(<[](?!\[?[^()<>[\]]*[)>\]]+(?:\/|\.\w))|\*\*(?!\/))+/;
+
 function asFile(word: string): string | undefined {
   if (word.length > 300 || word.includes('://')) return undefined;
   // The lookbehinds start each run only at its beginning, which keeps the matching linear.
   const path = word
-    .replace(/^(?:[(<]|\*\*(?!\/))+/, '')
+    .replace(OPENING_MARKS, '')
     .replace(/(?<![.,:;!?)>])[.,:;!?)>]+$/, '')
     .replace(/(?<![/*])\*\*$/, '')
     .replace(/(?::\d{1,9}){1,2}$/, '');

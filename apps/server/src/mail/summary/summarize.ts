@@ -1,6 +1,7 @@
 import type { Message, Output } from '@agent-mail/protocol';
 import { mapGivingWay } from '../../give-way.ts';
 import type { Handler } from '../../projects/call.ts';
+import { explainThreadId } from '../thread-ids.ts';
 import { findThread, selectThreadPage } from '../threads.ts';
 import { outlineOf } from './outline.ts';
 
@@ -54,6 +55,8 @@ export const summarizeThread: Handler<'summarize_thread'> = async (
   const thread = await findThread(db, project.id, thread_id);
   const range = { thread_id, limit: MESSAGES_READ, before_id: (thread?.last_message_id ?? 0) + 1 };
   const { items } = await selectThreadPage(db, project.id, range);
+  // Recalling notes that are not written yet is how work starts, so only a near miss is remarked on.
+  const { meant_thread_id, warnings } = thread ? {} : await explainThreadId(db, project.id, thread_id);
   return {
     thread_id,
     summary: {
@@ -62,5 +65,6 @@ export const summarizeThread: Handler<'summarize_thread'> = async (
       ...(await extract(items)),
     },
     examples: include_examples ? items.slice(-EXAMPLES) : [],
+    ...(meant_thread_id && { warnings }),
   };
 };

@@ -58,8 +58,7 @@ export async function loadAdmission(
     const queued = await findQueued(request);
     if (queued && hasTurn(queued, tx.now) && (queued.exclusive || !request.exclusive)) return [];
     keepers ??= await Keepers.load(tx, anchors);
-    const keeper = keepers.inWayOf(request, queued?.id);
-    return keeper ? clashesWith(request, keepers.asHeld(keeper)) : [];
+    return keepers.clashesOf(request, queued?.id);
   }
   return { live, clashesOf };
 }

@@ -10,6 +10,7 @@ import { eq } from 'drizzle-orm';
 import { update } from '../../db/query.ts';
 import type { Session } from '../../db/session.ts';
 import type { ProjectWrite } from '../../events/project-write.ts';
+import { mapGivingWay } from '../../give-way.ts';
 import { type Clash, excludes, type HeldRow, heldTexts, listsAll, patternOf } from '../conflicts.ts';
 import { selectLiveThatMayOverlap } from '../queries.ts';
 import { type RequestRow, type ReservationRow, requests } from '../tables.ts';
@@ -84,15 +85,17 @@ export async function findBlockers(session: Session, some: RequestRow[], now?: I
           .filter(({ id, is_lock }) => id > request.compared_through && is_lock === (request.lock !== null))
           .sort((a, b) => a.id - b.id);
 
-  const deadline = performance.now() + SHARED_BUDGET_MS;
   // Small requests go first, so that a costly one uses up nobody's time but its own.
-  return some
-    .toSorted((a, b) => a.patterns.length - b.patterns.length || a.id - b.id)
-    .map((request) => {
-      const known = request.overlapping_ids.flatMap((id) => byId.get(id) ?? []);
-      return compare(request, known, freshFor(request), deadline);
-    })
-    .sort((a, b) => a.request.id - b.request.id);
+  const smallFirst = some.toSorted((a, b) => a.patterns.length - b.patterns.length || a.id - b.id);
+  let spentMs = 0;
+  const blocked = await mapGivingWay(smallFirst, (request) => {
+    const start = performance.now();
+    const known = request.overlapping_ids.flatMap((id) => byId.get(id) ?? []);
+    const found = compare(request, known, freshFor(request), start + SHARED_BUDGET_MS - spentMs);
+    spentMs += performance.now() - start;
+    return found;
+  });
+  return blocked.sort((a, b) => a.request.id - b.request.id);
 }
 
 /** For the rare reservation that comes to cover other names while it keeps its id. */

@@ -1,18 +1,10 @@
 /** Directed graphs of names, with no knowledge of what the links mean. */
 
+import { groupBy } from '@agent-mail/protocol';
+
 export interface Link {
   from: string;
   to: string;
-}
-
-export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
 
 export class Graph<One extends Link> {

@@ -9,9 +9,17 @@
 import { AnchorIndex, type Pattern, setOfPatterns } from '@agent-mail/paths';
 import type { Instant } from '@agent-mail/protocol';
 import { findAgents } from '../../agents/queries.ts';
-import type { ProjectWrite } from '../../events/project-write.ts';
+import type { ProjectRead } from '../../events/project-write.ts';
 import { namesOf } from '../../projects/place.ts';
-import { anchorsOf, excludes, type HeldRow, patternOf, type ReservationRequest } from '../conflicts.ts';
+import {
+  anchorsOf,
+  type Clash,
+  clashesWith,
+  excludes,
+  type HeldRow,
+  patternOf,
+  type ReservationRequest,
+} from '../conflicts.ts';
 import { partyOf, withEnclosing } from '../party.ts';
 import type { RequestRow } from '../tables.ts';
 import { type Blocked, findBlockers, SHARED_BUDGET_MS } from './blockers.ts';
@@ -23,7 +31,7 @@ import { loadLinksFrom, type WaitLink } from './wait-links.ts';
 export const isOvertaken = ({ request, blockers, isComplete }: Blocked) =>
   isComplete && !request.held_elsewhere && blockers.every(({ id }) => id > request.id);
 
-async function thoseThatHoldBack(tx: ProjectWrite, begun: RequestRow[]): Promise<RequestRow[]> {
+async function thoseThatHoldBack(tx: ProjectRead, begun: RequestRow[]): Promise<RequestRow[]> {
   const overtaken = (await findBlockers(tx, begun, tx.now)).filter(isOvertaken);
   const names = new Set(overtaken.flatMap(({ blockers }) => blockers.map(({ agent_name }) => agent_name)));
   const holders = names.size > 0 ? await findAgents(tx, tx.projectId, [...names]) : [];
@@ -33,7 +41,7 @@ async function thoseThatHoldBack(tx: ProjectWrite, begun: RequestRow[]): Promise
     .map(({ request }) => request);
 }
 
-/** The waits that keep some files, as they stand in one write. */
+/** The waits that keep some files, as they stand at one time. */
 export class Keepers {
   readonly #now: Instant;
   readonly #holding: Set<number>;
@@ -52,7 +60,7 @@ export class Keepers {
   }
 
   /** Those near the anchors. `candidates` are the further waits that this write may give a turn. */
-  static async load(tx: ProjectWrite, anchors: string[], candidates: RequestRow[] = []): Promise<Keepers> {
+  static async load(tx: ProjectRead, anchors: string[], candidates: RequestRow[] = []): Promise<Keepers> {
     const stored = await selectKeepingNear(tx, anchors);
     const begun = stored.filter((row) => !hasTurn(row, tx.now) && (holdingEnd(row) ?? '') > tx.now);
     const holding = await thoseThatHoldBack(tx, begun);
@@ -93,8 +101,13 @@ export class Keepers {
     return undefined;
   }
 
-  /** A keeper in the form of reservations, as a refusal lists it. */
-  asHeld(keeper: RequestRow): HeldRow[] {
+  /** The wait that is in the request's way, in the form of reservations, as a refusal lists it. */
+  async clashesOf(request: ReservationRequest, place?: number): Promise<Clash[]> {
+    const keeper = this.inWayOf(request, place);
+    return keeper ? clashesWith(request, this.#asHeld(keeper)) : [];
+  }
+
+  #asHeld(keeper: RequestRow): HeldRow[] {
     const end = hasTurn(keeper, this.#now) ? keeper.turn_until : holdingEnd(keeper);
     return keeper.patterns.map((text) => ({
       ...asReservation(keeper, text),

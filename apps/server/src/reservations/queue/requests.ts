@@ -10,13 +10,13 @@
  */
 
 import { type Pattern, patternKey } from '@agent-mail/paths';
-import { addSeconds, type Instant, LIMITS, quote } from '@agent-mail/protocol';
+import { addSeconds, earlierOf, type Instant, LIMITS, quote, secondsBetween, type Waited } from '@agent-mail/protocol';
 import { and, eq, getTableColumns, type SQL, sql } from 'drizzle-orm';
 import { prepare, selectAll } from '../../db/query.ts';
 import type { Session } from '../../db/session.ts';
 import { equalsAsRange, insertRows, integers, isAnyOf, PLANNED_APART } from '../../db/sql.ts';
 import { digest } from '../../digest.ts';
-import type { ProjectWrite } from '../../events/project-write.ts';
+import type { ProjectRead, ProjectWrite } from '../../events/project-write.ts';
 import { namesOf } from '../../projects/place.ts';
 import { patternOf, type ReservationRequest } from '../conflicts.ts';
 import { anchorValues, nearAnchors, timeOrNow } from '../queries.ts';
@@ -92,6 +92,18 @@ export function describeRequest({ lock, task_id, patterns }: RequestRow, show = 
   return shown.join(', ') + (patterns.length > shown.length ? ` and ${patterns.length - shown.length} more` : '');
 }
 
+/** For a request that ends now. One that only kept its place was waited for until its last call ended. */
+export function waitedFor(row: RequestRow, now: Instant): Waited {
+  const { created_ts, expires_ts, notify, lock, task_id, patterns } = row;
+  const end = earlierOf(now, notify ? expires_ts : addSeconds(expires_ts, -LIMITS.keptPlaceSeconds));
+  return {
+    since_ts: created_ts,
+    seconds: secondsBetween(created_ts, end),
+    ...(lock === null ? { paths: patterns.slice(0, LIMITS.waitedPaths) } : { lock }),
+    ...(task_id !== null && { task_id }),
+  };
+}
+
 export const byPlace = (a: RequestRow, b: RequestRow) => a.id - b.id;
 
 // The order holds the planner to the primary key.
@@ -151,7 +163,7 @@ export async function isAnyWaitOpenNear(tx: ProjectWrite, anchors: string[]): Pr
 }
 
 /** The open waits near the anchors that have been given a turn or have begun to hold back. */
-export function selectKeepingNear(tx: ProjectWrite, anchors: string[]): Promise<RequestRow[]> {
+export function selectKeepingNear(tx: ProjectRead, anchors: string[]): Promise<RequestRow[]> {
   return tx.query(keepingNear({ projectId: tx.projectId, now: tx.now, ...anchorValues(anchors) }));
 }
 

@@ -20,7 +20,7 @@ import { type RequestRow, requests } from '../tables.ts';
 import { type Blocked, findBlockers } from './blockers.ts';
 import { isOvertaken, Keepers } from './keepers.ts';
 import { freedMail, lapsedMail } from './notify.ts';
-import { hasTurn, isOpen, requestOf, saveRequests } from './requests.ts';
+import { hasTurn, isOpen, requestOf, saveRequests, waitedFor } from './requests.ts';
 
 /** No event says that a wait has stopped holding back, as when its blocker goes stale, so those behind it look again. */
 const LOOK_AGAIN_SECONDS = 1;
@@ -78,7 +78,8 @@ export function endRequests(tx: ProjectWrite, rows: RequestRow[], cause: Request
   if (rows.length === 0) return;
   const [names, keys] = [rows.map(({ agent_name }) => agent_name), rows.map(({ key }) => key)];
   tx.queue(remove({ projectId: tx.projectId, names, keys }));
-  for (const { id, agent_name } of rows) tx.emit('request.ended', agent_name, { request_id: id, cause });
+  for (const row of rows)
+    tx.emit('request.ended', row.agent_name, { request_id: row.id, cause, waited: waitedFor(row, tx.now) });
   reviewBlockedBy(tx, rows.filter(mayKeep));
 }
 

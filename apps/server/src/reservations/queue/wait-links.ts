@@ -1,19 +1,22 @@
 /** Whom the standing requests wait for. Holding back, deadlocks and `list_waits` all go by these links. */
 
-import { type Instant, LIMITS, laterOf } from '@agent-mail/protocol';
-import { and, eq, getTableColumns, type SQL, sql } from 'drizzle-orm';
+import { groupBy, type Instant, LIMITS, laterOf } from '@agent-mail/protocol';
+import { and, eq, getTableColumns, gt, type SQL, sql } from 'drizzle-orm';
 import { select } from '../../db/query.ts';
 import type { Session } from '../../db/session.ts';
 import { isAnyOf, texts } from '../../db/sql.ts';
+import { mapGivingWay } from '../../give-way.ts';
 import { agentOf, partyOf, withEnclosing } from '../party.ts';
 import { timeOrNow } from '../queries.ts';
 import { type RequestRow, type ReservationRow, requests } from '../tables.ts';
 import { type Blocked, findBlockers } from './blockers.ts';
-import { Graph, groupBy, type Link } from './graph.ts';
+import { Graph, type Link } from './graph.ts';
 import { isStanding } from './requests.ts';
 
 /** Each step from one agent to the next takes two queries, which may run under the project's lock. */
 const MOST_STEPS = 5;
+/** Each can list a thousand blockers, and the embedded engine answers nobody while a query runs. */
+const REQUESTS_IN_QUERY = 100;
 
 /** It leads from one party to another; see `party.ts`. */
 export interface WaitLink extends Link {
@@ -57,20 +60,32 @@ export const deadlockGraph = (links: WaitLink[]) =>
   new Graph(links.filter(({ isFirm, request }) => isFirm && !request.any_task));
 
 async function selectStanding(session: Session, projectId: number, now?: Instant, only?: SQL) {
-  const rows = await session.query(
-    select({ ...getTableColumns(requests), now: sql<Instant>`${timeOrNow(now)}` })
-      .from(requests)
-      .where(and(eq(requests.project_id, projectId), isStanding(now), only))
-      .orderBy(requests.id)
-      .limit(LIMITS.requestsRead),
-  );
-  return { standing: rows.map(({ now: _now, ...row }) => row), now: rows[0]?.now };
+  const standing: RequestRow[] = [];
+  let readAt: Instant | undefined;
+  for (let hasMore = true; hasMore && standing.length < LIMITS.requestsRead; ) {
+    const isNext = gt(requests.id, standing.at(-1)?.id ?? 0);
+    const rows = await session.query(
+      select({ ...getTableColumns(requests), now: sql<Instant>`${timeOrNow(now)}` })
+        .from(requests)
+        .where(and(eq(requests.project_id, projectId), isStanding(now), only, isNext))
+        .orderBy(requests.id)
+        .limit(REQUESTS_IN_QUERY),
+    );
+    standing.push(...rows.map(({ now: _now, ...row }) => row));
+    readAt = rows[0]?.now ?? readAt;
+    hasMore = rows.length === REQUESTS_IN_QUERY;
+  }
+  return { standing, now: readAt };
+}
+
+async function loadLinksOf(session: Session, some: RequestRow[], now?: Instant): Promise<WaitLink[]> {
+  return (await mapGivingWay(await findBlockers(session, some, now), linksOf)).flat();
 }
 
 /** All the standing requests of a project. `now` is the time at which they were read, if there are any. */
 export async function loadAllWaits(session: Session, projectId: number, at?: Instant) {
   const { standing, now } = await selectStanding(session, projectId, at);
-  return { standing, now, links: (await findBlockers(session, standing, at)).flatMap(linksOf) };
+  return { standing, now, links: await loadLinksOf(session, standing, at) };
 }
 
 /** At least the links of every cycle that one of these requests lies on. */
@@ -92,7 +107,7 @@ export async function loadLinksFrom(
   for (let step = 0, next = [...seen]; next.length > 0; step++) {
     if (step === MOST_STEPS) return (await loadAllWaits(session, projectId, now)).links;
     const { standing } = await selectStanding(session, projectId, now, isAnyOf(requests.agent_name, texts(next)));
-    const found = (await findBlockers(session, standing, now)).flatMap(linksOf);
+    const found = await loadLinksOf(session, standing, now);
     links = links.concat(found);
     next = [...new Set(found.map(({ holder }) => holder))].filter((name) => !seen.has(name));
     for (const name of next) seen.add(name);

@@ -8,7 +8,7 @@ import { deliveries, type MessageRow, messages, questions, threads } from '../..
 import { progress } from '../../oversight/tables.ts';
 import { projectNames, projects } from '../../projects/tables.ts';
 import { requests, reservations } from '../../reservations/tables.ts';
-import { claims, seekers, tasks } from '../../tasks/tables.ts';
+import { attempts, claims, seekers, tasks } from '../../tasks/tables.ts';
 import type { Row } from './format.ts';
 
 /** How one table travels. Its columns come from its definition, so a new one is exported with no change here. */
@@ -72,6 +72,7 @@ export const PARTS: Part[] = [
   part(mergeConflicts, { pageRows: 100 }),
   part(handedCommits, { pageRows: 20 }),
   part(tasks, { pageRows: 50 }),
+  part(attempts, { pageRows: 50 }),
   part(claims),
   part(seekers),
   part(progress, { isOf: ofItsAgents }),
@@ -84,6 +85,8 @@ export const LEFT_OUT = {
   idempotency_keys: 'They serve retries that are under way, and none outlasts a restore.',
   last_releases: 'They serve a release that follows within minutes.',
   unfinished_tasks: 'They serve the releases that follow a task, and no agent works on across a restore.',
+  notifications: 'A restore must not tell anyone of old things again.',
+  notification_posts: 'They go with their notifications.',
   migrations: 'The importing server has its own.',
 };
 

@@ -97,8 +97,11 @@ export async function importExport(db: Database, source: Source, signal: AbortSi
     // Without statistics the first queries, the recount among them, would be planned for empty tables.
     for (const { table } of PARTS) await tx.query(sql`analyze (skip_locked) ${table}`);
     await recount(tx, found.projectIds);
-    // Format 1 does not say what a message quotes. The migration that added that left its function behind for this.
-    if (found.formatVersion === 1) await tx.query(sql`select agent_mail.fill_in_quotes(${integers(found.projectIds)})`);
+    // Format 1 has neither quotes nor attempts. The migrations that added them left their functions behind for this.
+    if (found.formatVersion === 1) {
+      const ids = integers(found.projectIds);
+      await tx.query(sql`select agent_mail.fill_in_quotes(${ids}), agent_mail.fill_in_attempts(${ids})`);
+    }
     checkCaller();
   }, 'long');
   return { projects: found.projects, rows: found.rows };

@@ -13,24 +13,26 @@ import type { ProjectWrite } from '../../events/project-write.ts';
 import { deliveries, type MessageRow, messages } from '../../mail/tables.ts';
 import { progress } from '../../oversight/tables.ts';
 import { reservations } from '../../reservations/tables.ts';
-import { tasks } from '../../tasks/tables.ts';
+import { attempts, tasks } from '../../tasks/tables.ts';
 
 /** What `String.prototype.trim` removes, as quoting does. */
 const BLANKS =
   '\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff';
 
 /**
- * The agent's other messages that quote one of the same texts. A task's report stands alone. So does the server's own
- * mail, where the same words may be those of different agents.
+ * The other messages about the same task, or else of the same agent, that quote one of the same texts. The rest of the
+ * server's own mail stands alone, since the same words there may be those of different agents.
  */
 export async function findSameQuotes(tx: ProjectWrite, message: MessageRow): Promise<MessageRow[]> {
-  if (!message.quoted_texts || message.quoted_task_id !== null || message.from === SYSTEM) return [];
+  const { quoted_texts: quotes, quoted_task_id: taskId } = message;
+  if (!quotes || (taskId === null && message.from === SYSTEM)) return [];
   const quotesTheSame = and(
     eq(messages.project_id, tx.projectId),
-    eq(messages.from, message.from),
+    taskId === null
+      ? and(eq(messages.from, message.from), isNull(messages.quoted_task_id))
+      : eq(messages.quoted_task_id, taskId),
     ne(messages.id, message.id),
-    isNull(messages.quoted_task_id),
-    sql`${messages.quoted_texts} && ${texts(message.quoted_texts)}`,
+    sql`${messages.quoted_texts} && ${texts(quotes)}`,
   );
   return tx.query(selectAll().from(messages).where(quotesTheSame).orderBy(messages.id));
 }
@@ -64,10 +66,16 @@ export async function redactSources(tx: ProjectWrite, message: MessageRow): Prom
     ? [
         blankQuoted(tasks.result, sql`${inProject} and id = ${taskId}`),
         blankQuoted(tasks.error, sql`${inProject} and id = ${taskId}`),
+        blankQuoted(tasks.note, sql`${inProject} and id = ${taskId}`),
+        ...[attempts.result, attempts.error, attempts.review_note, attempts.reopen_note].map((column) =>
+          blankQuoted(column, sql`${inProject} and task_id = ${taskId}`),
+        ),
+        blankQuoted(reservations.note, sql`${inProject} and task_id = ${taskId}`),
         blank(tx, reservations.note, sql`${inProject} and task_id = ${taskId} and agent_name = ${message.from}`),
       ]
     : [
         blankQuoted(agents.reason, sql`id = ${sender}`),
+        blankQuoted(agents.error, sql`id = ${sender}`),
         blankQuoted(progress.error, sql`agent_id = ${sender}`),
         blankQuoted(deliveries.reason, sql`agent_id = ${sender} and reason is not null`),
         blankQuoted(reservations.note, sql`${inProject} and agent_name = any(${texts(message.to)})`),

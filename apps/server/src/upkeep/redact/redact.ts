@@ -2,16 +2,16 @@ import { REDACTED } from '@agent-mail/protocol';
 import { eq, sql } from 'drizzle-orm';
 import { selectAll } from '../../db/query.ts';
 import { one } from '../../db/session.ts';
-import { integers, isAnyOf, rowsOf } from '../../db/sql.ts';
+import { integers, isAnyOf } from '../../db/sql.ts';
 import type { ProjectWrite } from '../../events/project-write.ts';
 import { requireMessage } from '../../mail/messages.ts';
-import { selectReceipts } from '../../mail/receipts.ts';
 import { replySubject } from '../../mail/reply.ts';
-import { wordsOf } from '../../mail/search/words.ts';
 import { type MessageRow, messages } from '../../mail/tables.ts';
+import { rereadNotifications } from '../../notifications/record.ts';
 import type { Handler } from '../../projects/call.ts';
-import { refreshThreadEnds } from '../thread-ends.ts';
+import { redactDefaults } from './defaults.ts';
 import { findSameQuotes, redactSources } from './quotes.ts';
+import { rewriteMessages } from './rewrite-messages.ts';
 import { redactStoredResults } from './stored-results.ts';
 
 /** Bounds the bodies that are in memory at once. */
@@ -31,32 +31,15 @@ async function findRepliesWithSubject(tx: ProjectWrite, { id, thread_id, subject
   return [...chain].slice(1);
 }
 
-/** Stores the messages' new texts, in their rows and wherever those were copied to. */
-async function rewrite(tx: ProjectWrite, changed: MessageRow[], reported: string[] = []): Promise<void> {
-  const receipts = await selectReceipts(
-    tx,
-    changed.map(({ id }) => id),
-  );
-  const rows = changed.map((message) => {
-    const recipients = (receipts.get(message.id) ?? []).map(({ agent_name }) => agent_name);
-    return { ...message, words: wordsOf(message, recipients) };
-  });
-  tx.queue(sql`
-    update ${messages} m set subject = n.subject, body_md = n.body_md, options = n.options,
-      quoted_texts = n.quoted_texts, words = n.words
-    from ${rowsOf(messages, rows)} n where m.id = n.id`);
-  refreshThreadEnds(tx, [...new Set(rows.map(({ thread_id }) => thread_id))]);
-  await redactStoredResults(tx, rows, reported);
-  for (const { id: message_id, thread_id } of rows) tx.emit('message.redacted', null, { message_id, thread_id });
-}
-
 export const redactMessage: Handler<'redact_message'> = ({ message_id }, call) =>
   call.write(async (tx) => {
     await requireMessage(tx, tx.projectId, message_id);
     const message = await one(tx.query(selectAll().from(messages).where(eq(messages.id, message_id))));
     if (isRedacted(message)) return { redacted_ids: [message_id], retitled_ids: [] };
 
-    const toRedact = [message, ...(await findSameQuotes(tx, message))];
+    const withSameText = [message, ...(await findSameQuotes(tx, message))];
+    const defaults = await redactDefaults(tx, withSameText);
+    const toRedact = [...withSameText, ...defaults.mails];
     const replyIds = await Promise.all(toRedact.map((row) => findRepliesWithSubject(tx, row)));
     const redacted_ids = toRedact.map(({ id }) => id);
     const retitled_ids = [...new Set(replyIds.flat())].filter((id) => !redacted_ids.includes(id));
@@ -68,14 +51,16 @@ export const redactMessage: Handler<'redact_message'> = ({ message_id }, call) =
       options: row.options && [],
       quoted_texts: null,
     }));
-    await rewrite(tx, blanked, [...(message.quoted_texts ?? []), ...(await redactSources(tx, message))]);
+    const reported = [...(message.quoted_texts ?? []), ...defaults.texts, ...(await redactSources(tx, message))];
+    await rewriteMessages(tx, blanked);
+    await redactStoredResults(tx, blanked, reported);
     for (let start = 0; start < retitled_ids.length; start += REPLIES_AT_ONCE) {
       const ids = integers(retitled_ids.slice(start, start + REPLIES_AT_ONCE));
       const replies = await tx.query(selectAll().from(messages).where(isAnyOf(messages.id, ids)).orderBy(messages.id));
-      await rewrite(
-        tx,
-        replies.map((reply) => ({ ...reply, subject: replySubject(REDACTED) })),
-      );
+      const retitled = replies.map((reply) => ({ ...reply, subject: replySubject(REDACTED) }));
+      await rewriteMessages(tx, retitled);
+      await redactStoredResults(tx, retitled, []);
     }
+    rereadNotifications(tx);
     return { redacted_ids, retitled_ids };
   });

@@ -6,7 +6,7 @@ import type { MessageRow } from '../../mail/tables.ts';
 import { idempotencyKeys } from '../../projects/tables.ts';
 
 const MESSAGE_TEXTS = ['subject', 'body_md', 'options'] as const;
-const REPORTED_TEXTS = new Set(['reason', 'result', 'error', 'note']);
+const REPORTED_TEXTS = new Set(['reason', 'result', 'error', 'note', 'default_answer']);
 /** A result may hold a long text shortened, so it is looked for by its start. */
 const START_LENGTH = 100;
 

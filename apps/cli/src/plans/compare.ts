@@ -1,0 +1,165 @@
+/** Decides what an import is to do, given a plan and the project as it is. It changes nothing. */
+
+import {
+  dependencyOrder,
+  describeDependencyCycle,
+  groupBy,
+  LIMITS,
+  nameKey,
+  quote,
+  type Task,
+} from '@agent-mail/protocol';
+import { count, someOf } from '../output/phrases.ts';
+import { type Blockers, findBlockers } from './blockers.ts';
+import { isPlanKey } from './markdown.ts';
+import { atLine, PLAN_LIMITS, type Plan, PlanError, type PlanItem, textsOf } from './plan.ts';
+import { wordsOf } from './titles.ts';
+
+export interface NewTask {
+  key: string;
+  subject: string;
+  description: string;
+  priority?: number;
+  thread_id?: string;
+  assignee?: string;
+  depends_on_keys: string[];
+}
+
+export interface Changes {
+  /** Each after those that it depends on. */
+  create: { item: PlanItem; entry: NewTask }[];
+  /** Each before those that it depends on, so that completing one never makes the next ready. */
+  complete: { item: PlanItem; task: Task }[];
+  existing: { item: PlanItem; task: Task }[];
+  skipped: { item: PlanItem; reason: string }[];
+  warnings: string[];
+}
+
+/** The project as far as an import cares. */
+export interface Project {
+  tasks: Task[];
+  agentNames: string[];
+}
+
+const isOver = ({ status }: Task) => status === 'completed' || status === 'cancelled';
+
+/**
+ * A Markdown task's key changes when its heading does. So an item with no task takes one of the same plan and title
+ * that has no item. The tasks that still have none have left the plan.
+ */
+function matchMovedItems({ items }: Plan, tasks: Task[], matches: Map<PlanItem, Task>, warnings: Set<string>): void {
+  const matched = new Set(matches.values());
+  const isStray = (task: Task) =>
+    task.thread_id === items[0]?.thread && isPlanKey(task.key ?? '') && !matched.has(task);
+  const strays = groupBy(tasks.filter(isStray), ({ subject }) => wordsOf(subject));
+  for (const item of items.filter((item) => item.state !== 'group' && !matches.has(item))) {
+    const task = strays.get(wordsOf(item.title))?.shift();
+    if (!task) continue;
+    matches.set(item, task);
+    if (item.state !== 'open' || !isOver(task)) continue;
+    const advice = 'which had this title under another heading. If it is new work, reword it.';
+    warnings.add(atLine(item.line, `this was taken for the ${task.status} task ${task.id}, ${advice}`));
+  }
+  for (const task of [...strays.values()].flat().filter(({ status }) => status === 'pending')) {
+    warnings.add(
+      `Task ${task.id} (${task.subject}) is no longer in the plan, and stays pending. Cancel it if it is void.`,
+    );
+  }
+}
+
+function inDependencyOrder(items: PlanItem[], blockers: Map<PlanItem, Blockers>, nameOf: (item: PlanItem) => string) {
+  const among = new Set(items);
+  const sorted = dependencyOrder(items, (item) =>
+    [...(blockers.get(item)?.items ?? [])].filter((one) => among.has(one)),
+  );
+  if (!sorted.cycle) return sorted.order;
+  const cycle = describeDependencyCycle(sorted.cycle.map((item) => `${nameOf(item)} (line ${item.line})`));
+  throw new PlanError(`these wait for each other: ${cycle}. Remove one of the dependencies.`, sorted.cycle[0]?.line);
+}
+
+function dependentsFirst(closed: Changes['complete'], tasks: Task[]): Changes['complete'] {
+  const dependencies = new Map(tasks.map(({ id, depends_on }) => [id, depends_on]));
+  const byId = new Map(closed.map((pair) => [pair.task.id, pair]));
+  const sorted = dependencyOrder(byId.keys(), (id) => dependencies.get(id) ?? []);
+  return sorted.cycle ? closed : sorted.order.toReversed().flatMap((id) => byId.get(id) ?? []);
+}
+
+export function compare(plan: Plan, { tasks, agentNames }: Project): Changes {
+  const open = plan.items.filter(({ state }) => state === 'open');
+  if (open.length > PLAN_LIMITS.tasks)
+    throw new PlanError(`it has ${open.length} open tasks, and one import takes ${PLAN_LIMITS.tasks}. Split it.`);
+
+  const warnings = new Set(plan.warnings);
+  const nameOf = ({ key, title }: PlanItem) => quote(plan.format === 'beads' ? key : title);
+  const blockers = findBlockers(plan.items, nameOf, warnings);
+  const tasksByKey = new Map(tasks.map((task) => [task.key, task]));
+  const matches = new Map<PlanItem, Task>();
+  for (const item of plan.items) {
+    const task = tasksByKey.get(item.key);
+    if (task) matches.set(item, task);
+  }
+  if (plan.format === 'markdown') matchMovedItems(plan, tasks, matches, warnings);
+
+  const agents = new Map(agentNames.map((name) => [nameKey(name), name]));
+  const strangers = new Set<string>();
+  const create: Changes['create'] = [];
+  /** New items that cannot start, each with the reason. To make them without that dependency would let them. */
+  const heldBack = new Map<PlanItem, string>();
+
+  function reasonToHoldBack(blocker: PlanItem): string | undefined {
+    if (blocker.state !== 'later' || matches.has(blocker)) return heldBack.get(blocker);
+    return `held up by ${nameOf(blocker)}, which is ${blocker.reason}`;
+  }
+
+  function entryFor(item: PlanItem, { items, missing }: Blockers): NewTask {
+    const depends_on_keys = [...items].map((blocker) => matches.get(blocker)?.key ?? blocker.key);
+    for (const [key, line] of missing) {
+      if (tasksByKey.has(key)) depends_on_keys.push(key);
+      else warnings.add(atLine(line, `${quote(key)} is neither in the file nor a task here, so nothing waits for it.`));
+    }
+    if (depends_on_keys.length > LIMITS.ids)
+      throw new PlanError(`this waits for more than ${LIMITS.ids} tasks. Let it wait for fewer.`, item.line);
+    const assignee = item.assignee && agents.get(nameKey(item.assignee));
+    if (item.assignee && !assignee) strangers.add(quote(item.assignee));
+    const { key, priority, thread: thread_id } = item;
+    return { key, ...textsOf(item, warnings), priority, thread_id, assignee, depends_on_keys };
+  }
+
+  const unmatched = open.filter((item) => !matches.has(item));
+  for (const item of inDependencyOrder(unmatched, blockers, nameOf)) {
+    const own = blockers.get(item) ?? { items: new Set(), missing: new Map() };
+    const reason = [...own.items].map(reasonToHoldBack).find(Boolean);
+    if (reason) heldBack.set(item, reason);
+    else create.push({ item, entry: entryFor(item, own) });
+  }
+  if (strangers.size > 0)
+    warnings.add(`Anyone may claim the tasks of ${someOf([...strangers])}, since no agent here has that name.`);
+
+  /** An import never edits a task, so where the file has come to disagree with one, it says so. */
+  function warnOfDrift(item: PlanItem, task: Task): void {
+    const dependsOn = new Set(task.depends_on);
+    const added = [...(blockers.get(item)?.items ?? [])].filter((blocker) => {
+      const other = matches.get(blocker);
+      return !other || !(isOver(other) || dependsOn.has(other.id));
+    });
+    const change = item.reason ? `is now ${item.reason}` : `now waits for ${count(added.length, 'more task')}`;
+    if (item.reason || added.length > 0)
+      warnings.add(atLine(item.line, `this ${change}, but task ${task.id} stays as it is. Edit or cancel it here.`));
+  }
+
+  const changes: Changes = { create, complete: [], existing: [], skipped: [], warnings: [] };
+  for (const item of plan.items) {
+    const task = matches.get(item);
+    const reason = heldBack.get(item) ?? item.reason;
+    if (task?.status === 'pending' && item.state === 'done') changes.complete.push({ item, task });
+    else if (task) {
+      changes.existing.push({ item, task });
+      if (task.status === 'pending') warnOfDrift(item, task);
+      else if (item.state === 'done' && !isOver(task))
+        warnings.add(
+          atLine(item.line, `this is ${item.reason}, but task ${task.id} is ${task.status} and was left alone.`),
+        );
+    } else if (reason) changes.skipped.push({ item, reason });
+  }
+  return { ...changes, complete: dependentsFirst(changes.complete, tasks), warnings: [...warnings] };
+}
