@@ -3,7 +3,7 @@ import type { Clone } from './clone.ts';
 import { recordsOf } from './git.ts';
 import { missingWork } from './landed.ts';
 import { type Scratch, statOf } from './scratch.ts';
-import { changedIn, someOf, uncommittedIn, type Work } from './work.ts';
+import { changedIn, someFiles, uncommittedIn, type Work } from './work.ts';
 import { filesWithAttribute } from './working-tree.ts';
 
 const BUILT_IN_DRIVERS = ['text', 'binary', 'union'];
@@ -91,7 +91,7 @@ export async function compare(clone: Clone, ours: Work, theirs: Work): Promise<C
   return {
     conflicted: conflicted.filter((name) => !doubtful.includes(name)).sort(),
     ...(doubtful.length > 0 && {
-      cannotTell: `Merging ${someOf(doubtful)} takes a filter, a merge driver or a submodule, or the name is not UTF-8.`,
+      cannotTell: `Merging ${someFiles(doubtful)} takes a filter, a merge driver or a submodule, or the name is not UTF-8.`,
     }),
   };
 }

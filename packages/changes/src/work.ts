@@ -1,4 +1,4 @@
-import { type BranchTip, type CheckoutReport, LIMITS, quote } from '@agent-mail/protocol';
+import { type BranchTip, type CheckoutReport, LIMITS, quote, someOf } from '@agent-mail/protocol';
 import type { Clone } from './clone.ts';
 import { changedSince, missingWork } from './landed.ts';
 import type { WorkingTree } from './working-tree.ts';
@@ -30,8 +30,7 @@ export async function readWork(clone: Clone, place: Omit<Work, 'committed'>, bas
   return { ...place, committed };
 }
 
-export const someOf = (files: string[]) =>
-  files.slice(0, 3).map(quote).join(', ') + (files.length > 3 ? ` and ${files.length - 3} more` : '');
+export const someFiles = (files: string[]) => someOf(files, 3, quote);
 
 type Lists = Pick<CheckoutReport, 'committed' | 'unfinished' | 'uncommitted' | 'behind'>;
 
@@ -56,7 +55,8 @@ function withinLimits(lists: Lists): Lists & { cannot_tell: string[] } {
 /** The part of a report that a working tree gives by itself. */
 export function reportOfTree({ root, branch, head, uncommitted, filtered }: WorkingTree): CheckoutReport {
   const { cannot_tell, ...lists } = withinLimits({ uncommitted });
-  if (filtered.length > 0) cannot_tell.push(`A git filter, which a look never runs, applies to ${someOf(filtered)}.`);
+  if (filtered.length > 0)
+    cannot_tell.push(`A git filter, which a look never runs, applies to ${someFiles(filtered)}.`);
   return { path: root, branch, head, gone: false, ...lists, cannot_tell };
 }
 

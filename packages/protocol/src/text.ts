@@ -46,3 +46,9 @@ export const oneLine = (text: string) => text.replace(/[\s\p{Cc}\u202A-\u202E\u2
 
 /** Such as "1 task" or "2 tasks". */
 export const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
+
+/** The first few, and how many more there are. */
+export function someOf(items: string[], most = 5, show = (item: string) => item): string {
+  const shown = items.slice(0, most).map((item) => show(item));
+  return shown.join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}

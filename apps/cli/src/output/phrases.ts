@@ -1,16 +1,12 @@
 import { type Conflict, isPaused, shorten, WHILE_PAUSED } from '@agent-mail/protocol';
 import { safeJson } from './safe-text.ts';
 
-export { count } from '@agent-mail/protocol';
+export { count, someOf } from '@agent-mail/protocol';
 
 /** Someone's text as a JSON string: on one line, and with no way to end its own quotation. */
 export const quoted = (text: string, length = 200) => safeJson(shorten(text, length));
 
 export const utcTime = (instant: string) => `${instant.slice(0, 10)} ${instant.slice(11, 19)} UTC`;
-
-/** The first few, and how many more there are. */
-export const someOf = (items: string[], most = 5) =>
-  items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
 
 /** Such as "5m" or "2h". */
 export function roughly(seconds: number): string {

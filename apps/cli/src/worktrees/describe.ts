@@ -1,15 +1,9 @@
 import type { Unmerged } from '@agent-mail/protocol';
-import { quoted } from '../output/phrases.ts';
+import { quoted, someOf } from '../output/phrases.ts';
 
 const FILES_NAMED = 5;
 
-export function someFiles(files: string[]): string {
-  const named = files
-    .slice(0, FILES_NAMED)
-    .map((name) => quoted(name))
-    .join(', ');
-  return files.length > FILES_NAMED ? `${named} and ${files.length - FILES_NAMED} more` : named;
-}
+export const someFiles = (files: string[]) => someOf(files, FILES_NAMED, quoted);
 
 /** One entry of `unmerged` as sentences, for a person or for a model. */
 export function describeUnmerged({

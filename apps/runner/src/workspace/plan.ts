@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Checkout, findCheckout, realPath } from '@agent-mail/checkout';
-import { AgentMailError, quote } from '@agent-mail/protocol';
+import { AgentMailError, quote, someOf } from '@agent-mail/protocol';
 import type { WorkspaceLocation } from '../state/record.ts';
 import { isAllowed, requireAllowed } from './allowed.ts';
 import { git, resolveRevision } from './git.ts';
@@ -73,9 +73,8 @@ async function uncommittedWarnings(root: string): Promise<string[]> {
   const status = await git(root, ['status', '--porcelain', '--untracked-files=normal']);
   if (!status) return [];
   const paths = status.split('\n').map((line) => line.slice(3));
-  const more = paths.length > 5 ? ` and ${paths.length - 5} more` : '';
   return [
-    `Uncommitted edits were left behind (${paths.slice(0, 5).join(', ')}${more}): the worktree starts from HEAD. ` +
+    `Uncommitted edits were left behind (${someOf(paths)}): the worktree starts from HEAD. ` +
       `If the worker needs them, commit them and start another, ${OR_SHARED}`,
   ];
 }

@@ -1,7 +1,7 @@
 /** What a release and a finished task have in common: they end reservations, and hand a commit to whoever comes next. */
 
 import { type PathSet, setOfPatterns } from '@agent-mail/paths';
-import { type CallerCheckout, quote } from '@agent-mail/protocol';
+import { type CallerCheckout, quote, someOf } from '@agent-mail/protocol';
 import { and, eq } from 'drizzle-orm';
 import { selectAll, update } from '../db/query.ts';
 import { integers, isAnyOf } from '../db/sql.ts';
@@ -44,14 +44,13 @@ async function findFreshReport(tx: ProjectWrite, from: CallerCheckout | undefine
   )[0];
 }
 
-const someOf = (files: string[]) =>
-  files.slice(0, 10).map(quote).join(', ') + (files.length > 10 ? ` and ${files.length - 10} more` : '');
+const someFiles = (files: string[]) => someOf(files, 10, quote);
 
 const WARNINGS = {
   uncommitted: (files: string[]) =>
-    `Your changes to ${someOf(files)} are not committed, so no other checkout can get them. Once you have committed them, call release_file_reservations to hand the commit over.`,
+    `Your changes to ${someFiles(files)} are not committed, so no other checkout can get them. Once you have committed them, call release_file_reservations to hand the commit over.`,
   unfinished: (files: string[]) =>
-    `No commit was handed over, since your branch has commits to ${someOf(files)} for a task that is not completed. If others may merge it anyway, call release_file_reservations with the commit.`,
+    `No commit was handed over, since your branch has commits to ${someFiles(files)} for a task that is not completed. If others may merge it anyway, call release_file_reservations with the commit.`,
 };
 
 function endOrAnnotate(tx: ProjectWrite, { rows, note }: Handover, commit?: string, branch?: string): void {

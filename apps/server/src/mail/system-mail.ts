@@ -17,6 +17,10 @@ export interface SystemMail {
   reply_to?: number;
 }
 
+/** Nobody needs mail about what they did themselves. */
+export const everyoneBut = (actor: string | null | undefined, names: (string | null)[]): string[] =>
+  names.flatMap((name) => (name && name !== actor ? [name] : []));
+
 /** A UTF-16 unit takes at most three bytes, so this stays within the limit on bodies. */
 const BODY_LENGTH = Math.floor(LIMITS.bodyBytes / 3);
 

@@ -2,7 +2,7 @@ import { AgentMailError, HUMAN, type Task } from '@agent-mail/protocol';
 import { requireAgent } from '../agents/queries.ts';
 import { digest } from '../digest.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
-import { sendSystemMail } from '../mail/system-mail.ts';
+import { everyoneBut, sendSystemMail } from '../mail/system-mail.ts';
 import type { Call, Handler } from '../projects/call.ts';
 import { addAttempt } from './attempts.ts';
 import { endRequestsFor } from './claimable.ts';
@@ -31,7 +31,7 @@ function tellOfEnd(tx: ProjectWrite, { task, actor, note }: Edit, what: string, 
   const involved = task.status === 'in_review' ? [task.owner, task.reviewer] : [task.ready ? task.assignee : null];
   return sendSystemMail(tx, [
     {
-      to: [task.creator, ...involved].flatMap((name) => (name && name !== actor ? [name] : [])),
+      to: everyoneBut(actor, [task.creator, ...involved]),
       subject: `${titleOf(task)} ${what}`,
       body: [why, { quote: note }],
       quoted_task_id: task.id,
@@ -98,7 +98,7 @@ async function tellOfChange(tx: ProjectWrite, { task, actor, values, note }: Edi
   const involved = task.status === 'in_review' ? [task.owner, task.reviewer] : [task.owner];
   await sendSystemMail(tx, [
     {
-      to: involved.flatMap((name) => (name && name !== actor ? [name] : [])),
+      to: everyoneBut(actor, involved),
       subject: `${titleOf(amended)} was changed`,
       body: [
         `${actor} changed ${fieldsIn(values).join(', ')} of task ${task.id}. Call read_task before you go on.`,

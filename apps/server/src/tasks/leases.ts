@@ -14,7 +14,7 @@ import { integers, json, PLANNED_APART } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { MoreToDo } from '../events/steps.ts';
 import type { Paragraph } from '../mail/markdown.ts';
-import { sendSystemMail } from '../mail/system-mail.ts';
+import { everyoneBut, sendSystemMail } from '../mail/system-mail.ts';
 import type { Call } from '../projects/call.ts';
 import { type Ending, endReservations, settleExpiries } from '../reservations/ending.ts';
 import { selectHeldBy, timeOrNow } from '../reservations/queries.ts';
@@ -114,7 +114,7 @@ export async function loseClaims(
   await sendSystemMail(
     tx,
     losses.map(({ task, what, why }) => ({
-      to: [task.owner ?? task.creator, task.creator].filter((name) => name !== actor),
+      to: everyoneBut(actor, [task.owner, task.creator]),
       subject: `${titleOf(task)} ${what}`,
       body: [
         ...[why].flat(),

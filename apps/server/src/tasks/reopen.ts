@@ -6,7 +6,7 @@ import { forgetLastRelease } from '../checkouts/last-release.ts';
 import { noteUnfinishedTasks } from '../checkouts/unfinished-tasks.ts';
 import { PLANNED_APART } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
-import { sendSystemMail } from '../mail/system-mail.ts';
+import { everyoneBut, sendSystemMail } from '../mail/system-mail.ts';
 import { retractHandovers } from '../reservations/handovers.ts';
 import { keepHandedCommit, lastAttemptOf, saveLastAttempts } from './attempts.ts';
 import { requestFor } from './claimable.ts';
@@ -49,8 +49,8 @@ function selectBuilders(tx: ProjectWrite, taskId: number) {
 async function tellOfReopening(tx: ProjectWrite, { task, actor, note }: Edit): Promise<void> {
   const builders = (await selectBuilders(tx, task.id)).filter(({ owner }) => owner !== actor);
   const inReview = task.status === 'in_review' ? [task.owner, task.reviewer] : [];
-  const others = [task.creator, ...inReview].flatMap((name) =>
-    name && name !== actor && !builders.some(({ owner }) => owner === name) ? [name] : [],
+  const others = everyoneBut(actor, [task.creator, ...inReview]).filter(
+    (name) => !builders.some(({ owner }) => owner === name),
   );
   const mail = { subject: `${titleOf(task)} was reopened`, thread_id: task.thread_id, quoted_task_id: task.id };
   const body = [`${actor} reopened task ${task.id}, which was ${task.status}.`, { quote: note }];

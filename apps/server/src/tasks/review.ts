@@ -9,7 +9,7 @@ import { readAgent } from '../agents/read.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { selectUnreadOfHuman } from '../mail/inbox.ts';
 import { acknowledgeIfReceived } from '../mail/receipts.ts';
-import { sendSystemMail } from '../mail/system-mail.ts';
+import { everyoneBut, sendSystemMail } from '../mail/system-mail.ts';
 import type { Call, Handler } from '../projects/call.ts';
 import { findLastAttempt, saveLastAttempts } from './attempts.ts';
 import { requeue, settleLeases } from './leases.ts';
@@ -75,7 +75,7 @@ function tellOfVerdict(tx: ProjectWrite, { task, owner, by, verdict, note }: Rev
   return sendSystemMail(tx, [
     {
       from: by,
-      to: [owner, task.creator, task.reviewer ?? by].filter((name) => name !== by),
+      to: everyoneBut(by, [owner, task.creator, task.reviewer]),
       subject: `${titleOf(task)} was ${DECIDED[verdict]}`,
       body: [
         `${by} ${DECIDED[verdict]} task ${task.id}.`,

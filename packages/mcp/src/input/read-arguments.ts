@@ -1,4 +1,4 @@
-import { AgentMailError, type Argument, fields, quote, validate } from '@agent-mail/protocol';
+import { AgentMailError, type Argument, fields, quote, someOf, validate } from '@agent-mail/protocol';
 import * as z from 'zod';
 import type { JsonObject } from '../json.ts';
 import type { Defaults, Tool } from '../tool.ts';
@@ -69,8 +69,7 @@ function refuseIfUnrestricted(tool: Tool, input: JsonObject, unknown: string[]):
 }
 
 function nameAll(names: string[]): string {
-  const more = names.length > NAMED_UNKNOWNS ? ` and ${names.length - NAMED_UNKNOWNS} more` : '';
-  return `argument${names.length > 1 ? 's' : ''} ${names.slice(0, NAMED_UNKNOWNS).map(quote).join(', ')}${more}`;
+  return `argument${names.length > 1 ? 's' : ''} ${someOf(names, NAMED_UNKNOWNS, quote)}`;
 }
 
 function describeArguments(tool: Tool): string {

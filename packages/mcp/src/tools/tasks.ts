@@ -1,6 +1,6 @@
 import { AgentMailError, argumentsOf, operations, validate } from '@agent-mail/protocol';
 import * as z from 'zod';
-import type { JsonObject } from '../json.ts';
+import { type JsonObject, without } from '../json.ts';
 import { LONG_TASK_FIELDS } from '../results/cut-record.ts';
 import { invoke } from '../tool.ts';
 import type { OverridesByOperation } from './operation-tool.ts';
@@ -14,10 +14,9 @@ const clearing = z.object({ clear: z.array(z.enum(nullableFields)).optional().de
 
 /** A task or an attempt with just one of its long fields, from `offset` on. */
 function windowOn(record: JsonObject, field: string, offset: number): JsonObject {
-  const { description: _description, result: _result, error: _error, evidence: _evidence, ...facts } = record;
   const whole = record[field];
   const text = whole && textFromOffset(typeof whole === 'string' ? whole : JSON.stringify(whole), offset);
-  return { ...facts, [field]: text, offset };
+  return { ...without(record, ...LONG_TASK_FIELDS), [field]: text, offset };
 }
 
 export const taskOverrides: OverridesByOperation = {

@@ -10,7 +10,16 @@
  */
 
 import { type Pattern, patternKey } from '@agent-mail/paths';
-import { addSeconds, earlierOf, type Instant, LIMITS, quote, secondsBetween, type Waited } from '@agent-mail/protocol';
+import {
+  addSeconds,
+  earlierOf,
+  type Instant,
+  LIMITS,
+  quote,
+  secondsBetween,
+  someOf,
+  type Waited,
+} from '@agent-mail/protocol';
 import { and, eq, getTableColumns, type SQL, sql } from 'drizzle-orm';
 import { prepare, selectAll } from '../../db/query.ts';
 import type { Session } from '../../db/session.ts';
@@ -88,8 +97,7 @@ export function asReservation(request: RequestRow, text: string): ReservationRow
 export function describeRequest({ lock, task_id, patterns }: RequestRow, show = quote): string {
   if (lock !== null) return `the lock ${show(lock)}`;
   if (task_id !== null) return `task ${task_id}`;
-  const shown = patterns.slice(0, 3).map((text) => show(text));
-  return shown.join(', ') + (patterns.length > shown.length ? ` and ${patterns.length - shown.length} more` : '');
+  return someOf(patterns, 3, show);
 }
 
 /** For a request that ends now. One that only kept its place was waited for until its last call ended. */

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { AgentMailError, type Instant } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import { getTableConfig } from 'drizzle-orm/pg-core';
+import { selectNow } from '../../db/clock.ts';
 import type { Database } from '../../db/database.ts';
 import { one, type Session } from '../../db/session.ts';
 import { DELETED_PROJECTS } from '../../events/queries.ts';
@@ -46,7 +47,7 @@ export async function withSnapshot(
 
   async function open(tx: Session, lifetime: 'with hold' | 'without hold') {
     await tx.query(sql`set transaction isolation level repeatable read, read only`);
-    const { now } = await one(tx.query<{ now: Instant }>(sql`select statement_timestamp() as now`));
+    const now = await selectNow(tx);
     if (projectId !== undefined && !(await loadProject(tx, projectId)))
       throw new AgentMailError(
         'project_not_found',
