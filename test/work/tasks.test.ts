@@ -208,6 +208,14 @@ test('retiring requeues a running task, and tells the creator of those that stay
   ]);
 });
 
+test('the mail about a retired assignee lists twenty of its tasks, and counts the rest', async () => {
+  const team = await newTeam();
+  await team.create_tasks({ agent_name: 'lead', tasks: Array(25).fill({ subject: 'work', assignee: 'Ann' }) });
+  await team.retire_agent({ agent_name: 'Ann' });
+  const [mail] = (await team.fetch_inbox({ agent_name: 'lead' })).items;
+  expect(mail.body_md).toContain('19, 20 and 5 more is still assigned to Ann. Reassign');
+});
+
 test('a list shortens long texts and says so, and read_task gives them whole', async () => {
   const description = '😀'.repeat(1000);
   const team = await newTeam({ description }, {});

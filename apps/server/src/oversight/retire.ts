@@ -1,3 +1,4 @@
+import { someOf } from '@agent-mail/protocol';
 import { and, eq, isNull, ne, type SQL, sql } from 'drizzle-orm';
 import { requireRegisteredAgent, updateAgent } from '../agents/queries.ts';
 import { readAgent } from '../agents/read.ts';
@@ -15,6 +16,10 @@ import { endRequests } from '../reservations/queue/review.ts';
 import { loseClaims, requeue, settleLeases } from '../tasks/leases.ts';
 import { selectOwnedBy } from '../tasks/queries.ts';
 import { tasks } from '../tasks/tables.ts';
+
+const LISTED_TASKS = 20;
+
+const someIds = (ids: number[]) => someOf(ids.map(String), LISTED_TASKS);
 
 /** Nobody else can claim a task that is assigned to the retired agent, and only a person can review in its place. */
 async function tellOfStrandedTasks(tx: ProjectWrite, name: string): Promise<void> {
@@ -34,12 +39,12 @@ async function tellOfStrandedTasks(tx: ProjectWrite, name: string): Promise<void
     ...assigned.map(({ creator, ids }) => ({
       to: [creator],
       subject: `${name} has retired with tasks assigned to it`,
-      body: `Task ${ids.join(', ')} is still assigned to ${name}. Reassign or cancel it with update_task.`,
+      body: `Task ${someIds(ids)} is still assigned to ${name}. Reassign or cancel it with update_task.`,
     })),
     ...toReview.map(({ creator, ids }) => ({
       to: [creator],
       subject: `${name} has retired with tasks to review`,
-      body: `Task ${ids.join(', ')} still has ${name} as its reviewer. Name another with update_task.`,
+      body: `Task ${someIds(ids)} still has ${name} as its reviewer. Name another with update_task.`,
     })),
   ]);
 }
