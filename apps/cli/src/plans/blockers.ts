@@ -4,7 +4,7 @@ import { quote } from '@agent-mail/protocol';
 import { atLine, PLAN_LIMITS, PlanError, type PlanItem } from './plan.ts';
 
 export interface Blockers {
-  /** Items that are `open` or `later`. */
+  /** Items whose work is unfinished. */
   items: Set<PlanItem>;
   /** Keys that are not in the file, each with the line that names it. */
   missing: Map<string, number>;
@@ -13,7 +13,7 @@ export interface Blockers {
 /** The blockers of each open item. */
 export function findBlockers(
   items: PlanItem[],
-  nameOf: (item: PlanItem) => string,
+  { isUnfinished, nameOf }: { isUnfinished(item: PlanItem): boolean; nameOf(item: PlanItem): string },
   warnings: Set<string>,
 ): Map<PlanItem, Blockers> {
   const byKey = new Map(items.map((item) => [item.key, item]));
@@ -43,8 +43,6 @@ export function findBlockers(
     lineages.set(item, lineage);
     return lineage;
   }
-
-  const isUnfinished = ({ state }: PlanItem) => state === 'open' || state === 'later';
 
   /** The work that stands for an item: itself, or all that is in a group. With none in it, what the group waits for. */
   function workOf(named: PlanItem): PlanItem[] {

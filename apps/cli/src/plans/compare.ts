@@ -1,19 +1,10 @@
 /** Decides what an import is to do, given a plan and the project as it is. It changes nothing. */
 
-import {
-  dependencyOrder,
-  describeDependencyCycle,
-  groupBy,
-  LIMITS,
-  nameKey,
-  quote,
-  type Task,
-} from '@agent-mail/protocol';
+import { dependencyOrder, describeDependencyCycle, LIMITS, nameKey, quote, type Task } from '@agent-mail/protocol';
 import { count, someOf } from '../output/phrases.ts';
 import { type Blockers, findBlockers } from './blockers.ts';
-import { isPlanKey } from './markdown.ts';
+import { isOver, matchItems } from './matching.ts';
 import { atLine, PLAN_LIMITS, type Plan, PlanError, type PlanItem, textsOf } from './plan.ts';
-import { wordsOf } from './titles.ts';
 
 export interface NewTask {
   key: string;
@@ -41,32 +32,6 @@ export interface Project {
   agentNames: string[];
 }
 
-const isOver = ({ status }: Task) => status === 'completed' || status === 'cancelled';
-
-/**
- * A Markdown task's key changes when its heading does. So an item with no task takes one of the same plan and title
- * that has no item. The tasks that still have none have left the plan.
- */
-function matchMovedItems({ items }: Plan, tasks: Task[], matches: Map<PlanItem, Task>, warnings: Set<string>): void {
-  const matched = new Set(matches.values());
-  const isStray = (task: Task) =>
-    task.thread_id === items[0]?.thread && isPlanKey(task.key ?? '') && !matched.has(task);
-  const strays = groupBy(tasks.filter(isStray), ({ subject }) => wordsOf(subject));
-  for (const item of items.filter((item) => item.state !== 'group' && !matches.has(item))) {
-    const task = strays.get(wordsOf(item.title))?.shift();
-    if (!task) continue;
-    matches.set(item, task);
-    if (item.state !== 'open' || !isOver(task)) continue;
-    const advice = 'which had this title under another heading. If it is new work, reword it.';
-    warnings.add(atLine(item.line, `this was taken for the ${task.status} task ${task.id}, ${advice}`));
-  }
-  for (const task of [...strays.values()].flat().filter(({ status }) => status === 'pending')) {
-    warnings.add(
-      `Task ${task.id} (${task.subject}) is no longer in the plan, and stays pending. Cancel it if it is void.`,
-    );
-  }
-}
-
 function inDependencyOrder(items: PlanItem[], blockers: Map<PlanItem, Blockers>, nameOf: (item: PlanItem) => string) {
   const among = new Set(items);
   const sorted = dependencyOrder(items, (item) =>
@@ -91,15 +56,15 @@ export function compare(plan: Plan, { tasks, agentNames }: Project): Changes {
 
   const warnings = new Set(plan.warnings);
   const nameOf = ({ key, title }: PlanItem) => quote(plan.format === 'beads' ? key : title);
-  const blockers = findBlockers(plan.items, nameOf, warnings);
-  const tasksByKey = new Map(tasks.map((task) => [task.key, task]));
-  const matches = new Map<PlanItem, Task>();
-  for (const item of plan.items) {
-    const task = tasksByKey.get(item.key);
-    if (task) matches.set(item, task);
-  }
-  if (plan.format === 'markdown') matchMovedItems(plan, tasks, matches, warnings);
+  const matches = matchItems(plan, tasks, warnings);
+  // Workers tick an item off as they finish it, before its review, so the task has the last word.
+  const isUnfinished = (item: PlanItem) => {
+    const task = matches.get(item);
+    return item.state === 'done' ? task !== undefined && !isOver(task) : ['open', 'later'].includes(item.state);
+  };
+  const blockers = findBlockers(plan.items, { isUnfinished, nameOf }, warnings);
 
+  const taskKeys = new Set(tasks.map(({ key }) => key));
   const agents = new Map(agentNames.map((name) => [nameKey(name), name]));
   const strangers = new Set<string>();
   const create: Changes['create'] = [];
@@ -114,7 +79,7 @@ export function compare(plan: Plan, { tasks, agentNames }: Project): Changes {
   function entryFor(item: PlanItem, { items, missing }: Blockers): NewTask {
     const depends_on_keys = [...items].map((blocker) => matches.get(blocker)?.key ?? blocker.key);
     for (const [key, line] of missing) {
-      if (tasksByKey.has(key)) depends_on_keys.push(key);
+      if (taskKeys.has(key)) depends_on_keys.push(key);
       else warnings.add(atLine(line, `${quote(key)} is neither in the file nor a task here, so nothing waits for it.`));
     }
     if (depends_on_keys.length > LIMITS.ids)

@@ -84,6 +84,13 @@ describe('what is a task', () => {
     expect(warnings).toEqual(lines.map((line) => expect.stringContaining(`Line ${line}: this task was read as open`)));
   });
 
+  test.each(['~~Phase 2~~', 'Phase 2 ✅'])('open tasks under the heading %j stay open, with one warning', (title) => {
+    expect(importOf(`## ${title}\n- [ ] A\n### Part\n- [ ] B`)).toMatchObject({
+      create: [{}, {}],
+      warnings: [expect.stringContaining('Line 1: the open tasks under this heading stay open')],
+    });
+  });
+
   test('a task heading takes its whole section, and is done once it says so or all its steps are', () => {
     const body = `- [ ] Write the test\n\n#### Step 2: Run it\n\n${FENCE}md\n### Task 9: Shown\n- [ ] Shown\n${FENCE}`;
     const plan = `## Phase 1
@@ -216,6 +223,42 @@ describe('keys', () => {
       complete: [{ task: { id: 3 } }],
       warnings: [],
     });
+  });
+
+  test('a ticked item that never had a task does not complete its twin under a renamed heading', () => {
+    const plan = '## Cart\n- [x] Write tests\n## Payment\n- [ ] T1 Write tests\n- [ ] T2 Deploy (depends on T1)';
+    const tasks = tasksOf(plan, 'pending');
+    tasks[1].depends_on = [1];
+    const renamed = plan.replace('Payment', 'Payments');
+    expect(importOf(renamed, { tasks })).toMatchObject({ create: [], complete: [], warnings: [] });
+    expect(importOf(renamed.replace('[ ]', '[x]'), { tasks }).complete).toMatchObject([{ task: { id: 1 } }]);
+  });
+
+  test.each([
+    ['a finished twin is deleted above it', '## A\n- [ ] Test', 'completed', [2]],
+    ['one ticked line under a new heading is left of two', '## B\n- [x] Test', 'pending', [1, 2]],
+  ])('where %s, a task is neither completed nor called void', (_what, plan, status, ids) => {
+    const tasks = tasksOf('## A\n- [ ] Test\n- [ ] Test', 'pending');
+    tasks[0].status = status;
+    expect(importOf(plan, { tasks })).toMatchObject({
+      create: [],
+      complete: [],
+      warnings: ids.map((id) => expect.stringMatching(`^Task ${id} .* unclear whether line 2 means it`)),
+    });
+  });
+
+  test.each([
+    ['pending', 1],
+    ['in_progress', 1],
+    ['in_review', 1],
+    ['failed', 1],
+    ['completed', 0],
+    ['cancelled', 0],
+  ])('a ticked item whose task is %s gives a new task %i dependencies, directly or by its phase', (status, length) => {
+    const tasks = tasksOf('## Phase 1\n- [ ] T1 Schema', status);
+    const plan = '## Phase 1\n- [x] T1 Schema\n## Later\n- [ ] A (depends on T1)\n- [ ] B (depends on Phase 1)';
+    const keys = Array(length).fill(tasks[0].key);
+    expect(entriesOf(plan, { tasks }).map((entry) => entry.depends_on_keys)).toEqual([keys, keys]);
   });
 
   test('a task that has left the plan, or a finished one that is taken for a new line, is named', () => {

@@ -19,6 +19,7 @@ export const hashOf = (...parts: unknown[]) =>
 /** Whether a key has the form that this reader gives. */
 export const isPlanKey = (key: string) => /-[0-9a-f]{10}$/.test(key);
 
+const hasDoneSign = (title: string) => withoutDoneSign(title) !== title;
 const isTicked = (mark: string) => 'xX✓✔'.includes(mark);
 
 /**
@@ -46,7 +47,7 @@ function keysOf(sections: Section[], thread: string): Map<Section, string> {
 function stateOf({ kind, title, mark, level, steps, isStruckOut }: Section): Pick<PlanItem, 'state' | 'reason'> {
   if (kind === 'heading') return { state: 'group' };
   const stepsAreDone = steps.length > 0 && steps.every(isTicked);
-  const isDone = mark ? isTicked(mark) : level && (withoutDoneSign(title) !== title || stepsAreDone);
+  const isDone = mark ? isTicked(mark) : level && (hasDoneSign(title) || stepsAreDone);
   if (isDone) return { state: 'done', reason: 'ticked off' };
   if (isStruckOut) return { state: 'ignored', reason: 'struck out' };
   if (mark && mark !== ' ') return { state: 'later', reason: `marked [${mark}], which is neither open nor done` };
@@ -89,6 +90,9 @@ export function readMarkdown(source: string, { thread, file }: { thread: string;
       : section.prose.find(({ text }) => STATUS_SAYS_DONE.test(text));
     if (saysDone)
       warnings.push(atLine(saysDone.line, 'this task was read as open. If it is done, tick it off with [x] or ✅.'));
+    const closed = section.under.find((heading) => heading.isStruckOut || hasDoneSign(heading.title));
+    if (closed)
+      warnings.push(atLine(closed.line, 'the open tasks under this heading stay open. Tick or strike out each.'));
     const priority = section.prose.find(({ text }) => PRIORITY_LINE.test(text));
     return {
       ...item,
