@@ -186,6 +186,11 @@ test.each([
 test.each([
   ['sent back', (team) => team.review('human', 'send_back', { note: 'No' }), null],
   ['reopened', (team) => team.update(1, { status: 'pending' }), null],
+  [
+    'sent back with other paths',
+    (team) => team.update(1, { paths: ['lib'] }).then(() => team.review('human', 'send_back')),
+    null,
+  ],
   ['cancelled', (team) => team.update(1, { status: 'cancelled' }), null],
   ['approved', (team) => team.review('human', 'approve'), 'abc1234'],
 ])("the next holder of a task's files gets its commit only if that stands: %s", async (_what, decide, commit) => {

@@ -1,8 +1,7 @@
-import { type Pattern, setOfPatterns, sharedAnchor } from '@agent-mail/paths';
+import { type Pattern, setOfPatterns } from '@agent-mail/paths';
 import { addSeconds, type Handover } from '@agent-mail/protocol';
 import { type SQL, sql } from 'drizzle-orm';
 import { prepare } from '../db/query.ts';
-import { texts } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { namesOf } from '../projects/place.ts';
 import { anchorsOf, heldTexts, patternOf, type ReservationRequest } from './conflicts.ts';
@@ -68,17 +67,19 @@ export async function findHandovers(tx: ProjectWrite, request: ReservationReques
     }));
 }
 
-/** Takes the commit out of the handovers that a task's owner left at `releasedTs`, and says why in their notes. */
-export function retractHandovers(
+/**
+ * Takes the commit out of the handovers that a task's owner left at `releasedTs`, and says why in their notes. Returns
+ * the patterns that it held then, since the task's paths may have been edited.
+ */
+export async function retractHandovers(
   tx: ProjectWrite,
-  { patterns, taskId }: ReservationRequest,
+  taskId: number,
   releasedTs: SQL,
   why: string,
-): void {
-  if (patterns.length === 0) return;
-  const anchors = patterns.map((pattern) => sharedAnchor(anchorsOf([pattern])));
-  tx.queue(sql`
+): Promise<string[]> {
+  const rows = await tx.query<Pick<ReservationRow, 'path_pattern' | 'also_covers'>>(sql`
     update ${reservations} set commit = null, branch = null, note = concat_ws(' ', ${why}::text, note)
-    where project_id = ${tx.projectId} and anchor = any(${texts(anchors)}) and released_ts = ${releasedTs}
-      and ever_exclusive and task_id = ${taskId}`);
+    where project_id = ${tx.projectId} and task_id = ${taskId} and released_ts = ${releasedTs}
+    returning path_pattern, also_covers`);
+  return rows.flatMap(heldTexts);
 }

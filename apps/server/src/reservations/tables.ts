@@ -45,6 +45,9 @@ export const reservations = schema.table(
       .on(table.project_id, table.agent_name)
       .where(sql`released_ts is null and automatic`),
     index('reservations_live_by_expiry').on(table.expires_ts, table.project_id).where(sql`released_ts is null`),
+    index('reservations_ended_by_task')
+      .on(table.project_id, table.task_id, table.released_ts)
+      .where(sql`released_ts is not null and task_id is not null`),
     index('reservations_handed_over')
       .on(table.project_id, table.anchor, table.released_ts, table.agent_name)
       .where(sql`released_ts is not null and ever_exclusive`),

@@ -51,7 +51,7 @@ async function cancel(tx: ProjectWrite, edit: Edit): Promise<void> {
   }
   const claimed = task.status === 'in_progress';
   if (claimed) await freeTaskFiles(tx, task, { cause: 'revoked', by: actor });
-  withdrawHandover(tx, task);
+  await withdrawHandover(tx, task);
   const assignee = task.returned_until ? null : task.assignee;
   await saveTask(tx, task.id, { assignee, ...values, status: 'cancelled', ready: false, ...NO_LEASE });
   tx.emit('task.finished', actor, { task_id: task.id, status: 'cancelled' });

@@ -9,12 +9,10 @@ import type { ProjectWrite } from '../events/project-write.ts';
 import { everyoneBut, sendSystemMail } from '../mail/system-mail.ts';
 import { retractHandovers } from '../reservations/handovers.ts';
 import { keepHandedCommit, lastAttemptOf, saveLastAttempts } from './attempts.ts';
-import { requestFor } from './claimable.ts';
 import { NO_OUTCOME } from './details.ts';
 import { freeTaskFiles, loseClaims, requeue } from './leases.ts';
 import { dependsOnAny, titleOf } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
-import { textsOfTask } from './task-paths.ts';
 
 /** One call of `update_task`. */
 export interface Edit {
@@ -28,14 +26,14 @@ export interface Edit {
 const LISTED_TASKS = 20;
 
 /** The commit that the task handed over stays in its attempt, and nobody is advised to merge it any more. */
-export function withdrawHandover(tx: ProjectWrite, task: TaskRow): void {
+export async function withdrawHandover(tx: ProjectWrite, task: TaskRow): Promise<void> {
   if (!task.owner || (task.status !== 'completed' && task.status !== 'in_review')) return;
   keepHandedCommit(tx, task.id);
   forgetCommitOfTask(tx, task.id);
   const completedTs = sql`(select ended_ts from ${lastAttemptOf(tx.projectId, task.id)} latest)`;
-  retractHandovers(tx, requestFor(task.owner, task), completedTs, 'This was withdrawn since, so do not merge it.');
+  const held = await retractHandovers(tx, task.id, completedTs, 'This was withdrawn since, so do not merge it.');
   forgetLastRelease(tx, task.owner);
-  noteUnfinishedTasks(tx, new Map([[task.owner, textsOfTask(task)]]));
+  noteUnfinishedTasks(tx, new Map([[task.owner, held]]));
 }
 
 /** The owners of the tasks that have started on top of this one, each with the first few of those. */
@@ -68,7 +66,7 @@ export async function reopen(tx: ProjectWrite, edit: Edit): Promise<void> {
   const { task, actor, values, note } = edit;
   const claimed = task.status === 'in_progress';
   if (claimed) await freeTaskFiles(tx, task, { cause: 'revoked', by: actor });
-  withdrawHandover(tx, task);
+  await withdrawHandover(tx, task);
   saveLastAttempts(tx, [task.id], { reopened_by: actor, reopen_note: note ?? null, reopened_ts: tx.now });
   const assignee = 'assignee' in values ? values.assignee : claimed && !task.pinned ? null : task.assignee;
   await requeue(tx, [{ ...task, owner: claimed ? task.owner : null, by: actor }], 'reopened', {

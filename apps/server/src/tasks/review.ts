@@ -62,7 +62,7 @@ async function returnOf(tx: ProjectWrite, call: Call, { task, owner }: Review): 
 
 async function sendBack(tx: ProjectWrite, call: Call, review: Review): Promise<void> {
   const { task, note } = review;
-  withdrawHandover(tx, task);
+  await withdrawHandover(tx, task);
   await requeue(tx, [task], 'sent_back', {
     ...(await returnOf(tx, call, review)),
     note,

@@ -1,0 +1,1 @@
+CREATE INDEX "reservations_ended_by_task" ON "agent_mail"."reservations" USING btree ("project_id","task_id","released_ts") WHERE released_ts is not null and task_id is not null;
