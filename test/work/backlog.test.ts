@@ -73,6 +73,16 @@ test('tasks are found by all the words of a query, in any case and however far i
   await refusal(find('a b c d e f g h i'), 'too_large');
 });
 
+test.each([
+  ['ΟΔΟΣ', 'οδος'],
+  ['οδος', 'ΟΔΟΣ'],
+  ['ΟΔΟΣΤΡΩΜΑ', 'ΟΔΟΣ'],
+  ['İstanbul', 'istanbul'],
+])('the subject %s is found by %s', async (subject, query) => {
+  const team = await newTeam({ subject }, {});
+  expect((await team.list_tasks({ query })).items).toMatchObject([{ subject }]);
+});
+
 test('every way in which a claim ends is an attempt, and reopening erases none', async () => {
   const team = await newTeam({ paths: ['src'], max_attempts: 9 });
   const endings = {

@@ -22,9 +22,12 @@ export const asBigint = (value: number): SQL => sql`${value}::bigint`;
 /** For an order that a caller sees, which must be the same in every locale. */
 export const inByteOrder = (text: SQLWrapper): SQL => sql`${text} collate "C"`;
 
-/** Plain `lower` goes by the database's locale, in which `Ä` may have no lower case, and that of `I` may not be `i`. */
+/**
+ * For comparing in any letter case. Plain `lower` goes by the database's locale, in which `Ä` may have no lower case,
+ * and that of `I` may not be `i`. Unicode's collations still differ on a final `Σ`, and on the dot of `İ`.
+ */
 export const lowerCase = (text: SQLWrapper | string | null): SQL =>
-  sql`lower(${text}::text collate agent_mail.unicode)`;
+  sql`replace(replace(lower(${text}::text collate agent_mail.unicode), 'ς', 'σ'), 'i\u0307', 'i')`;
 
 /** Rows of a table's type, to select from or join. Columns that are left out are null. */
 export function rowsOf<Table extends PgTable>(
