@@ -201,6 +201,20 @@ test('an acknowledgement is overdue after 30 minutes, but not from a retired age
   expect(await team.attention()).toEqual([]);
 });
 
+test("of more than 500 overdue acknowledgements, the person's own and the oldest are listed", {
+  tags: 'slow',
+}, async () => {
+  const team = await newTeam();
+  const crowd = Array.from({ length: 60 }, (_, n) => `worker-${n}`);
+  for (const name of crowd) await team.register_agent({ name });
+  for (let n = 1; n <= 10; n++) await team.send('lead', crowd, `Confirm ${n}`, { ack_required: true });
+  await team.send('lead', ['human'], 'Confirm', { ack_required: true });
+  await team.passTime(31 * 60);
+  const overdue = await team.attention();
+  expect(overdue).toHaveLength(500);
+  expect(overdue.slice(-2)).toMatchObject([{ detail: expect.stringContaining('Confirm 9') }, { agent_name: 'human' }]);
+});
+
 test('an agent may decline a shutdown and accept it later, which frees what it holds', async () => {
   const team = await newTeam();
   const acknowledge = (answer) => team.acknowledge_shutdown({ agent_name: 'Ann', ...answer });

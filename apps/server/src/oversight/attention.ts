@@ -1,4 +1,4 @@
-import { type Attention, addSeconds, type Instant, shorten } from '@agent-mail/protocol';
+import { type Attention, addSeconds, HUMAN, type Instant, LIMITS, shorten } from '@agent-mail/protocol';
 import { sql } from 'drizzle-orm';
 import type { AgentWithLiveness } from '../agents/read.ts';
 import { type AgentRow, agents } from '../agents/tables.ts';
@@ -84,12 +84,15 @@ async function ofOverdueAcks({ db, project }: Call): Promise<Attention[]> {
     thread_id: string;
     created_ts: Instant;
   }>(sql`
-    select a.name, m.id, m."from", m.subject, m.thread_id, m.created_ts
-    from ${agents} a, lateral (
-      select message_id from ${deliveries} where ${equalsAsRange(sql`agent_id`, sql`a.id`)} and ack_required and ack_ts is null
-      order by agent_id, message_id limit ${sql.raw(String(OVERDUE_PER_AGENT))}) d,
-      lateral (select * from ${messages} where id = d.message_id ${PLANNED_APART}) m
-    where a.project_id = ${project.id} and a.retired_ts is null and m.created_ts < statement_timestamp() - interval '30 minutes'`);
+    select oldest.name, m.id, m."from", m.subject, m.thread_id, m.created_ts
+    from (
+      select a.name, d.message_id from ${agents} a, lateral (
+        select message_id from ${deliveries} where ${equalsAsRange(sql`agent_id`, sql`a.id`)} and ack_required and ack_ts is null
+        order by agent_id, message_id limit ${sql.raw(String(OVERDUE_PER_AGENT))}) d
+      where a.project_id = ${project.id} and a.retired_ts is null
+      order by a.name <> ${HUMAN}, d.message_id, a.id limit ${LIMITS.page}) oldest,
+      lateral (select * from ${messages} where id = oldest.message_id ${PLANNED_APART}) m
+    where m.created_ts < statement_timestamp() - interval '30 minutes'`);
   return rows.map(({ name, id, from, subject, thread_id, created_ts }) => ({
     kind: 'overdue_ack',
     agent_name: name,
