@@ -5,7 +5,7 @@ import { startServer } from '../../apps/server/src/server.ts';
 import { addSmallProjects, addTasks, addWorkers, analyse, CHAINED, IN_SRC } from '../../test/support/large-projects.ts';
 import { call } from '../load.js';
 import { newTeam } from '../team.js';
-import { refused } from './support.js';
+import { range, refused } from './support.js';
 
 const LEASES_END_MS = 10_000;
 
@@ -91,6 +91,33 @@ export const taskCases = [
         await call(`${urlOf(server)}/tasks/1/finish`, { claim_token, status: 'completed' });
         if ((await claim()).task?.id !== 2) throw new Error('The first dependent was not claimed.');
       };
+    },
+  },
+  {
+    name: 'completing the last of 1,000 tasks, on all of which 200 others depend',
+    seed: seedWith(async (db, id) => {
+      await addTasks(db, id, 1000, {
+        status: `case when n < 1000 then 'completed' else 'pending' end`,
+        ready: 'n = 1000',
+      });
+      await addTasks(db, id, 200, { ready: 'false', depends_on: 'array(select generate_series(1, 1000))' });
+    }),
+    prepare: (server) => async () => {
+      await call(`${urlOf(server)}/tasks/1000`, { agent_name: 'lead', status: 'completed' }, { method: 'PATCH' });
+      if (!JSON.parse(await call(`${urlOf(server)}/tasks/1200`)).task.ready) throw new Error('The last is not ready.');
+    },
+  },
+  {
+    name: 'redacting a task whose mail has 40 replies of 250 KB',
+    seed: seedWith((db, id) => addTasks(db, id, 1, { reviewer: `'lead'` })),
+    async prepare(server) {
+      const url = urlOf(server);
+      const { claim_token } = JSON.parse(await call(`${url}/tasks/claim`, { agent_name: 'Ann' }));
+      await call(`${url}/tasks/1/finish`, { claim_token, status: 'completed' });
+      const [{ id }] = JSON.parse(await call(`${url}/agents/lead/inbox`)).items;
+      const body_md = range(7500, (n) => `src/part${n % 97}/file${n}.ts passed`).join('\n');
+      for (let n = 0; n < 40; n++) await call(`${url}/messages/${id}/replies`, { sender_name: 'lead', body_md });
+      return () => call(`${url}/tasks/1/redact`, {});
     },
   },
   {

@@ -205,6 +205,42 @@ describe.each(['never', 'while all projects were small', 'with the large project
       await call('delete_project', { confirm: (await call('read_project')).slug });
     });
 
+    test('tasks that each wait for a whole phase are checked a few at a time, also when their leases run out', async () => {
+      const phase = `array(select generate_series(1, 500))`;
+      const { call, count } = await projectWith(async (id) => {
+        await addWorkers(db, id, 40);
+        await addTasks(db, id, 500, {
+          status: `case when n < 500 then 'completed' else 'pending' end`,
+          ready: 'n = 500',
+        });
+        await addTasks(db, id, 60, { ready: 'false', depends_on: phase });
+      });
+      const completing = await costOf(async () => {
+        await call('update_task', { agent_name: 'lead', task_id: 500, status: 'completed' });
+        await call('read_task', { task_id: 1 });
+      });
+      expect(await count('tasks where ready')).toBe(60);
+
+      await addTasks(db, (await call('read_project')).id, 40, { ...leasedFor(-1), depends_on: phase });
+      const expiring = await costOf(() => call('read_task', { task_id: 1 }));
+      expect(await count('tasks where ready')).toBe(100);
+      for (const { atOnce } of [completing, expiring]) expect(atOnce.scanned).toBeLessThan(15_000);
+      await call('delete_project', { confirm: (await call('read_project')).slug });
+    });
+
+    test("a task's long replies are redacted a few at a time", async () => {
+      const { call, count } = await projectWith((id) => addTasks(db, id, 1, { reviewer: `'lead'` }));
+      const { claim_token } = await call('claim_task', { agent_name: 'Ann' });
+      await call('finish_task', { task_id: 1, claim_token, status: 'completed' });
+      const [{ id: message_id }] = (await call('fetch_inbox', { agent_name: 'lead' })).items;
+      const body_md = 'ok '.repeat(25_000);
+      for (let n = 0; n < 12; n++) await call('reply_message', { sender_name: 'lead', message_id, body_md });
+      const { atOnce } = await costOf(() => call('redact_task', { task_id: 1 }));
+      expect(await count(`messages where subject ~ '^Re: .*redacted'`)).toBe(12);
+      expect(atOnce.changed).toBeLessThan(12);
+      await call('delete_project', { confirm: (await call('read_project')).slug });
+    });
+
     test('300 leases that run out together are settled in steps, with no look at the pending tasks', async () => {
       const { call, count } = await projectWith(async (id) => {
         await addWorkers(db, id, 300);

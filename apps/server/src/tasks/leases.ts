@@ -192,9 +192,8 @@ export async function settleLeases(tx: ProjectWrite): Promise<void> {
     if (left.dependents) await checkMoreDependents(tx);
     if (left.returns) await endLapsedReturns(tx);
   });
-  // A task that has just failed may have left dependents for later.
-  const mayBeMore = due.length === LEASES_PER_STEP || !due.every(hasAttemptLeft) || left.dependents || left.returns;
-  if (mayBeMore) throw new MoreToDo();
+  // Even a few leases may have left checks of readiness for later.
+  if (due.length > 0 || left.dependents || left.returns) throw new MoreToDo();
 }
 
 const anythingDue = prepare<{ due: boolean }>(sql`

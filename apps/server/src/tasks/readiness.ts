@@ -12,7 +12,8 @@ type Announced = Pick<TaskRow, 'id' | 'subject' | 'assignee' | 'thread_id'>;
 type Flipped = Announced & { ready: boolean };
 type WhoKnows = Record<number, string | null | undefined>;
 
-const DEPENDENTS_PER_STEP = 200;
+const TASKS_PER_STEP = 200;
+const DEPENDENCIES_PER_STEP = 5000;
 
 /** For a task `t`, its dependencies that are not met, as `d`. */
 export const UNMET_DEPENDENCIES = sql`
@@ -92,38 +93,47 @@ function saveUnchecked(tx: ProjectWrite, taskId: number, unchecked_dependents: S
   );
 }
 
+/** How many of the tasks in an array of ids one step checks. Each of their dependencies is a look at another task. */
+const stepLength = (projectId: number, ids: SQL) => sql`(
+  select count(*)::int from (
+    select sum(cardinality(t.depends_on)) over (order by place rows between unbounded preceding and 1 preceding) as before
+    from unnest(${ids}[:${TASKS_PER_STEP}::int]) with ordinality listed(id, place)
+      left join lateral ${taskWithId(projectId, sql`listed.id`)} t on true) sized
+  where coalesce(before, 0) < ${DEPENDENCIES_PER_STEP})`;
+
 /**
  * Brings `ready` up to date for tasks that have changed and for those that depend on them. Those that are newly ready
- * are told to their assignees, or put on offer. Returns their ids.
+ * are told to their assignees, or put on offer.
  *
- * Dependents beyond the first few hundred are only noted. `settleLeases` checks them in steps, before any call next
- * looks at the project's tasks.
+ * Tasks beyond the first step are only noted. `settleLeases` checks them, before any call next looks at the project's
+ * tasks.
  */
-export async function refreshReadiness(tx: ProjectWrite, changed: ChangedTask[]): Promise<number[]> {
+export async function refreshReadiness(tx: ProjectWrite, changed: ChangedTask[]): Promise<void> {
   const [first] = changed;
-  if (!first) return [];
+  if (!first) return;
   const ids = changed.map(({ id }) => id);
   const whoKnows = Object.fromEntries(changed.map(({ id, knows }) => [id, knows]));
-  const now = sql`select unnest(${integers(ids)}) union select unnest(ids[:${DEPENDENTS_PER_STEP}::int]) from dependents`;
   const { flipped, later } = await one(
     tx.query<{ flipped: Flipped[] | null; later: number[] }>(sql`
-      with dependents as materialized (
-        select array(
+      with affected as materialized (
+        select ${integers(ids)}::int[] || array(
           select id from (select id, priority, status from ${tasks} where ${dependsOnAny(tx.projectId, ids)} ${PLANNED_APART}) found
           where status = 'pending' and id not in (select unnest(${integers(ids)})) order by priority, id) as ids),
-      flipped as (${flipping(tx, now, whoKnows)})
-      select (select json_agg(flipped) from flipped) as flipped, ids[${DEPENDENTS_PER_STEP + 1}::int:] as later from dependents`),
+      step as materialized (select ids, ${stepLength(tx.projectId, sql`ids`)} as length from affected),
+      flipped as (${flipping(tx, sql`select unnest(ids[:length]) from step`, whoKnows)})
+      select (select json_agg(flipped) from flipped) as flipped, ids[length + 1:] as later from step`),
   );
   if (later.length > 0) saveUnchecked(tx, first.id, sql`unchecked_dependents || ${integers(later)}::int[]`);
-  return announce(tx, flipped ?? [], whoKnows);
+  await announce(tx, flipped ?? [], whoKnows);
 }
 
-/** One step through the dependents that `refreshReadiness` has left for later. */
+/** One step through the tasks that `refreshReadiness` has left for later. */
 export async function checkMoreDependents(tx: ProjectWrite): Promise<void> {
+  const unchecked = sql`changed.unchecked_dependents`;
   const [next] = await tx.query<{ id: number; ids: number[] }>(sql`
-    select t.id, t.unchecked_dependents[:${DEPENDENTS_PER_STEP}::int] as ids
-    from (${withUncheckedDependents(tx.projectId)}) due, lateral ${taskWithId(tx.projectId, sql`due.id`)} t limit 1`);
+    select changed.id, ${unchecked}[:${stepLength(tx.projectId, unchecked)}] as ids
+    from (${withUncheckedDependents(tx.projectId)}) due, lateral ${taskWithId(tx.projectId, sql`due.id`)} changed limit 1`);
   if (!next) return;
-  saveUnchecked(tx, next.id, sql`nullif(unchecked_dependents[${DEPENDENTS_PER_STEP + 1}::int:], '{}')`);
+  saveUnchecked(tx, next.id, sql`nullif(unchecked_dependents[${next.ids.length + 1}::int:], '{}')`);
   await announce(tx, await tx.query<Flipped>(flipping(tx, sql`select unnest(${integers(next.ids)})`, {})), {});
 }

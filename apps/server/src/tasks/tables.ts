@@ -70,7 +70,7 @@ export const tasks = schema.table(
     sent_back: integer().notNull().default(0),
     /** Set while its assignee is only the last owner, to whom a review has returned it; see `returns.ts`. */
     returned_until: instant(),
-    /** The dependents whose `ready` has yet to follow its last change; see `readiness.ts`. */
+    /** The tasks whose `ready` has yet to follow its last change; see `readiness.ts`. */
     unchecked_dependents: integer().array(),
   },
   (table) => [

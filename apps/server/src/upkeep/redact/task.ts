@@ -23,6 +23,7 @@ import { HASH, messageWithout, resultWithout } from './task-texts.ts';
 
 const ROWS_PER_STEP = 2000;
 const MESSAGES_CHANGED_PER_STEP = 100;
+const MESSAGE_BYTES_PER_STEP = 128 * 1024;
 const RESULTS_PER_STEP = 500;
 const RESULT_BYTES_PER_STEP = 256 * 1024;
 
@@ -100,9 +101,12 @@ async function findMail(tx: ProjectWrite, taskId: number, afterId: number) {
       from (${nextRows(tx, messages, afterId)}) next`),
   );
   if (!ids) return { found: [], last };
-  const taken = integers(ids.slice(0, MESSAGES_CHANGED_PER_STEP));
+  const sized = sql`
+    select id, sum(octet_length(body_md)) over (order by id) - octet_length(body_md) as bytes_before
+    from ${messages} where ${isAnyOf(messages.id, integers(ids.slice(0, MESSAGES_CHANGED_PER_STEP)))}`;
+  const taken = sql`array(select id from (${sized}) sized where bytes_before < ${MESSAGE_BYTES_PER_STEP})`;
   const found = await tx.query(selectAll().from(messages).where(isAnyOf(messages.id, taken)).orderBy(messages.id));
-  return { found, last: ids[MESSAGES_CHANGED_PER_STEP - 1] ?? last };
+  return { found, last: found.length < ids.length ? (found.at(-1)?.id ?? last) : last };
 }
 
 function changedBy(taskId: number, found: MessageRow[]): MessageRow[] {
