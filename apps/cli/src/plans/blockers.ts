@@ -44,14 +44,14 @@ export function findBlockers(
     return lineage;
   }
 
-  /** The work that stands for an item: itself, or all that is in a group. With none in it, what the group waits for. */
+  /** The work that stands for an item: itself, or all that is in a group. With all of that ticked, also what the group waits for. */
   function workOf(named: PlanItem): PlanItem[] {
     const work: PlanItem[][] = [];
     reach(named, (item) => {
       const isGroup = item.state === 'group';
       const inside = [...reach(item, ({ key }) => (isGroup && children.get(key)) || [])].filter(isUnfinished);
       work.push(inside);
-      return isGroup && inside.length === 0 ? item.waitsFor.map((key) => byKey.get(key)) : [];
+      return isGroup && inside.every(({ state }) => state === 'done') ? item.waitsFor.map((key) => byKey.get(key)) : [];
     });
     return work.flat();
   }

@@ -100,12 +100,16 @@ export function compare(plan: Plan, { tasks, agentNames }: Project): Changes {
   if (strangers.size > 0)
     warnings.add(`Anyone may claim the tasks of ${someOf([...strangers])}, since no agent here has that name.`);
 
+  /** A title alone is no proof that the ticked item is this task, and not a twin that never had one. */
+  const isToComplete = (item: PlanItem, task: Task) =>
+    item.state === 'done' && task.status === 'pending' && task.key === item.key;
+
   /** An import never edits a task, so where the file has come to disagree with one, it says so. */
   function warnOfDrift(item: PlanItem, task: Task): void {
     const dependsOn = new Set(task.depends_on);
     const added = [...(blockers.get(item)?.items ?? [])].filter((blocker) => {
       const other = matches.get(blocker);
-      return !other || !(isOver(other) || dependsOn.has(other.id));
+      return !other || !(isOver(other) || isToComplete(blocker, other) || dependsOn.has(other.id));
     });
     const change = item.reason ? `is now ${item.reason}` : `now waits for ${count(added.length, 'more task')}`;
     if (item.reason || added.length > 0)
@@ -116,10 +120,13 @@ export function compare(plan: Plan, { tasks, agentNames }: Project): Changes {
   for (const item of plan.items) {
     const task = matches.get(item);
     const reason = heldBack.get(item) ?? item.reason;
-    if (task?.status === 'pending' && item.state === 'done') changes.complete.push({ item, task });
+    if (task && isToComplete(item, task)) changes.complete.push({ item, task });
     else if (task) {
       changes.existing.push({ item, task });
-      if (task.status === 'pending') warnOfDrift(item, task);
+      if (task.status === 'pending' && item.state === 'done') {
+        const doubt = `task ${task.id} had this title in another place, and stays pending. If it is the same, complete it here.`;
+        warnings.add(atLine(item.line, `this is ${item.reason}, but ${doubt}`));
+      } else if (task.status === 'pending') warnOfDrift(item, task);
       else if (item.state === 'done' && !isOver(task))
         warnings.add(
           atLine(item.line, `this is ${item.reason}, but task ${task.id} is ${task.status} and was left alone.`),

@@ -231,7 +231,29 @@ describe('keys', () => {
     tasks[1].depends_on = [1];
     const renamed = plan.replace('Payment', 'Payments');
     expect(importOf(renamed, { tasks })).toMatchObject({ create: [], complete: [], warnings: [] });
-    expect(importOf(renamed.replace('[ ]', '[x]'), { tasks }).complete).toMatchObject([{ task: { id: 1 } }]);
+    expect(importOf(plan.replace('T1 Write tests', 'T1 Test it'), { tasks })).toMatchObject({
+      complete: [],
+      warnings: expect.arrayContaining([expect.stringMatching(/^Line 2: .* task 1 had this title in another place/)]),
+    });
+  });
+
+  test.each(['completed', 'in_review'])('a %s task stays with its ticked line when a twin is added', (status) => {
+    const tasks = tasksOf('## Cart\n- [ ] Write tests', status);
+    const { create } = importOf('## Basket\n- [x] Write tests\n## Payment\n- [ ] Write tests', { tasks });
+    expect(create).toMatchObject([{ item: { line: 4 } }]);
+  });
+
+  test('a phase that is ticked off still passes on what it waits for', () => {
+    const plan = '## Phase 1\n- [ ] Schema\n## Phase 2 (depends on Phase 1)\n- [ ] Docs';
+    const tasks = tasksOf(plan, 'pending');
+    const edited = `${plan.replace('[ ] Docs', '[x] Docs')}\n## Phase 3 (depends on Phase 2)\n- [ ] Ship`;
+    expect(entriesOf(edited, { tasks })).toMatchObject([{ depends_on_keys: [tasks[1].key, tasks[0].key] }]);
+  });
+
+  test('a new dependency on a task that the same import completes needs no warning', () => {
+    const tasks = tasksOf('- [ ] T1 A\n- [ ] T2 B', 'pending');
+    const changes = importOf('- [x] T1 A\n- [ ] T2 B (depends on T1)', { tasks });
+    expect(changes).toMatchObject({ complete: [{ task: { id: 1 } }], warnings: [] });
   });
 
   test.each([

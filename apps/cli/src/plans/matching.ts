@@ -12,15 +12,17 @@ export const isOver = ({ status }: Task) => status === 'completed' || status ===
 const zip = (items: PlanItem[], tasks: Task[]) =>
   items.flatMap((item, index) => tasks.slice(index, index + 1).map((task) => ({ item, task })));
 
-/**
- * Pairs the items and tasks of one title. Where their numbers differ, the order says nothing. Then a ticked item takes
- * only a task that no other item could stand for, since it would complete work that nobody did.
- */
+/** Pairs the items and tasks of one title. Where their numbers differ, their states say more than their order. */
 function pairTwins(items: PlanItem[], tasks: Task[]) {
   if (items.length === tasks.length) return zip(items, tasks);
+  const finished = zip(
+    items.filter(({ state }) => state === 'done'),
+    tasks.filter(({ status }) => status === 'completed' || status === 'in_review'),
+  );
+  const taken = new Set(finished.map(({ task }) => task));
+  const rest = tasks.filter((task) => !taken.has(task)).sort((a, b) => Number(isOver(a)) - Number(isOver(b)));
   const unticked = items.filter(({ state }) => state !== 'done');
-  const ticked = items.length > tasks.length ? items.filter(({ state }) => state === 'done') : [];
-  return zip([...unticked, ...ticked], [...tasks.filter((task) => !isOver(task)), ...tasks.filter(isOver)]);
+  return [...finished, ...zip(unticked, rest)];
 }
 
 /** The tasks of a Markdown plan that no item has. */
