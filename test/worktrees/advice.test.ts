@@ -365,12 +365,28 @@ test.each([
     ({ ann, crew }, claim) =>
       ann.finish(claim).then(() => crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' })),
   ],
+  [
+    'released the file early, and was reopened',
+    async ({ ann, crew }, claim) => {
+      await crew.release_file_reservations({ agent_name: 'Ann', paths: ['a.ts'] });
+      await ann.finish(claim);
+      await crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' });
+    },
+  ],
+  [
+    'was given other paths, and then reopened',
+    async ({ ann, crew }, claim) => {
+      await ann.finish(claim);
+      await crew.update_task({ agent_name: 'lead', task_id: 1, paths: ['other.ts'] });
+      await crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' });
+    },
+  ],
   ['is in progress', () => {}],
   ['was lost', ({ crew }) => crew.passTime(61).then(() => crew.list_tasks())],
 ])('a release does not hand over the commits of a task that %s', { tags: 'slow' }, async (_how, end) => {
   const stage = await annAndBob();
   const { crew, ann, bob } = stage;
-  await newTask(crew, { paths: ['a.ts'] });
+  await newTask(crew, { paths: ['a.ts', 'untouched.ts'] });
   const claim = await ann.claim({ lease_seconds: 60 });
   await ann.reserve('b.ts');
   ann.edit('a.ts', 1, 'broken').commit();

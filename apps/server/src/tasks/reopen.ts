@@ -13,6 +13,7 @@ import { NO_OUTCOME } from './details.ts';
 import { freeTaskFiles, loseClaims, requeue } from './leases.ts';
 import { dependsOnAny, titleOf } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
+import { textsOfTask } from './task-paths.ts';
 
 /** One call of `update_task`. */
 export interface Edit {
@@ -33,7 +34,8 @@ export async function withdrawHandover(tx: ProjectWrite, task: TaskRow): Promise
   const completedTs = sql`(select ended_ts from ${lastAttemptOf(tx.projectId, task.id)} latest)`;
   const held = await retractHandovers(tx, task.id, completedTs, 'This was withdrawn since, so do not merge it.');
   forgetLastRelease(tx, task.owner);
-  noteUnfinishedTasks(tx, new Map([[task.owner, held]]));
+  // Its paths include those that it released early.
+  noteUnfinishedTasks(tx, new Map([[task.owner, [...new Set([...held, ...textsOfTask(task)])]]]));
 }
 
 /** The owners of the tasks that have started on top of this one, each with the first few of those. */
