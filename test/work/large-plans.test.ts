@@ -225,6 +225,9 @@ describe.each(['never', 'while all projects were small', 'with the large project
       const expiring = await costOf(() => call('read_task', { task_id: 1 }));
       expect(await count('tasks where ready')).toBe(100);
       for (const { atOnce } of [completing, expiring]) expect(atOnce.scanned).toBeLessThan(15_000);
+
+      await sweep(services);
+      expect(await count(`messages where subject ~ 'ready to claim'`)).toBe(11);
       await call('delete_project', { confirm: (await call('read_project')).slug });
     });
 

@@ -5,7 +5,7 @@ import { withCommits } from '../checkouts/handed-commits.ts';
 import { select } from '../db/query.ts';
 import { one, type Session, toPage } from '../db/session.ts';
 import { integers } from '../db/sql.ts';
-import { selectFitting } from './page.ts';
+import { PATH_BYTES, selectFitting } from './page.ts';
 import { hasIdIn, presentTask, selectTasks, taskWithId } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
 
@@ -45,7 +45,7 @@ export async function selectAbridgedPage(
   limit: number,
 ): Promise<{ items: Task[]; has_more: boolean }> {
   const wanted = abridgedWhere(condition).limit(limit + 1);
-  const { rows, isCut } = await selectFitting(session, wanted, PAGE_PATH_BYTES);
+  const { rows, isCut } = await selectFitting(session, wanted, { size: PATH_BYTES, most: PAGE_PATH_BYTES });
   const { items, has_more } = toPage(rows, limit);
   return { items: await withCommits(session, projectId, items.map(presentAbridged)), has_more: has_more || isCut };
 }

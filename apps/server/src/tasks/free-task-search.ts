@@ -12,7 +12,7 @@ import { MoreToDo } from '../events/steps.ts';
 import type { NestedProject } from '../projects/nested.ts';
 import { admissionFor, findHold, type HeldTask, isFor } from './claimable.ts';
 import { noteHeld } from './offers.ts';
-import { COMPARED_PATH_BYTES, selectFitting } from './page.ts';
+import { DEPENDENCY_COUNT, ROOM_TO_COMPARE, selectFitting } from './page.ts';
 import { type TaskRow, tasks } from './tables.ts';
 
 /** Most claims take one of the first few tasks. */
@@ -36,14 +36,14 @@ const START: Place = { own: BEFORE_ALL, unassigned: BEFORE_ALL };
 function selectCandidates(tx: ProjectWrite, agent: AgentRow, after: Place, limit: number) {
   // The order holds the planner to the index of assignees.
   const next = (isAssigned: SQL, { priority, id }: Rank) => sql`
-    select id, priority, assignee, paths, also_covers from ${tasks}
+    select id, priority, assignee, paths, also_covers, ${DEPENDENCY_COUNT} from ${tasks}
     where project_id = ${tx.projectId} and ready and ${isAssigned} and (priority, id) > (${priority}, ${id})
     order by assignee, priority, id limit ${limit}`;
   const own = next(equalsAsRange(sql`assignee`, agent.name), after.own);
   const unassigned = next(sql`assignee is null and ${isFor(agent)}`, after.unassigned);
   const order = sql`assignee is null, priority, id`;
   const page = sql`select * from ((${own}) union all (${unassigned})) both_kinds order by ${order} limit ${limit}`;
-  return selectFitting<Candidate>(tx, page, COMPARED_PATH_BYTES, order);
+  return selectFitting<Candidate>(tx, page, ROOM_TO_COMPARE, order);
 }
 
 export class FreeTaskSearch {

@@ -20,6 +20,7 @@ import { type Ending, endReservations, settleExpiries } from '../reservations/en
 import { selectHeldBy, timeOrNow } from '../reservations/queries.ts';
 import { type ReservationRow, reservations } from '../reservations/tables.ts';
 import { endAttempts, saveLastAttempts } from './attempts.ts';
+import { DEPENDENCY_COUNT, fitting, ROOM_TO_CHANGE } from './page.ts';
 import { hasIdIn, IN_PROGRESS, saveTasks, titleOf } from './queries.ts';
 import { checkMoreDependents, refreshReadiness, withUncheckedDependents } from './readiness.ts';
 import { endLapsedReturns, lapsedReturns } from './returns.ts';
@@ -160,9 +161,11 @@ async function expire(tx: ProjectWrite, expired: Expired[]): Promise<void> {
 const OVERDUE = sql`
   select * from ${tasks} where ${IN_PROGRESS} and lease_expires_ts <= ${timeOrNow(sql.placeholder('now'))}
   order by lease_expires_ts ${PLANNED_APART}`;
-const endedLeases = prepare<Expired>(sql`
-  select id, subject, owner, creator, thread_id, paths, also_covers, attempt, sent_back, max_attempts, lease_seconds
-  from (${OVERDUE}) due where project_id = ${sql.placeholder('projectId')} limit ${sql.placeholder('limit')}`);
+const NEXT_OVERDUE = sql`
+  select id, subject, owner, creator, thread_id, paths, also_covers, attempt, sent_back, max_attempts, lease_seconds,
+    ${DEPENDENCY_COUNT}
+  from (${OVERDUE}) due where project_id = ${sql.placeholder('projectId')} limit ${LEASES_PER_STEP}`;
+const endedLeases = prepare<Expired>(fitting(NEXT_OVERDUE, ROOM_TO_CHANGE, sql`id`));
 
 // Counted, since `exists` would drop the order and the limit that choose the index.
 const hasRows = (query: SQL) => sql`(select count(*) > 0 from (${query}) due)`;
@@ -180,15 +183,12 @@ const leftOver = prepare<{ dependents: boolean; returns: boolean }>(
 export async function settleLeases(tx: ProjectWrite): Promise<void> {
   // One round trip, unless something is due.
   const [due, left] = await Promise.all([
-    tx.query(endedLeases({ projectId: tx.projectId, now: tx.now, limit: LEASES_PER_STEP })),
+    tx.query(endedLeases({ projectId: tx.projectId, now: tx.now })),
     one(tx.query(leftOver({ projectId: tx.projectId }))),
     settleExpiries(tx),
   ]);
   await tx.housekeeping(async () => {
-    await expire(
-      tx,
-      due.toSorted((a, b) => a.id - b.id),
-    );
+    await expire(tx, due);
     if (left.dependents) await checkMoreDependents(tx);
     if (left.returns) await endLapsedReturns(tx);
   });

@@ -16,7 +16,7 @@ import type { Admission } from '../reservations/queue/admission.ts';
 import { requests, reservations } from '../reservations/tables.ts';
 import { admissionFor, findHold, type HeldTask, isFor } from './claimable.ts';
 import { isReadyAnd, newOffer, type OfferState, saveOfferStates } from './offers.ts';
-import { COMPARED_PATH_BYTES, selectFitting } from './page.ts';
+import { DEPENDENCY_COUNT, fitting, ROOM_TO_CHANGE, ROOM_TO_COMPARE, selectFitting } from './page.ts';
 import { hasIdIn, titleOf } from './queries.ts';
 import { idleSeekers, updateSeekers } from './seekers.ts';
 import { seekers, type TaskRow, tasks } from './tables.ts';
@@ -69,14 +69,13 @@ export function projectsWithOffersDue(answerSeconds: number): SQL {
 }
 
 function updateFirst(tx: ProjectWrite, condition: SQL | undefined, values: Partial<TaskRow>) {
-  const first = select({ id: tasks.id })
-    .from(tasks)
-    .where(isReadyAnd(tx, condition))
-    .orderBy(tasks.priority, tasks.id)
-    .limit(TASKS_PER_ROUND);
+  const order = sql`priority, id`;
+  const first = sql`
+    select id, priority, ${DEPENDENCY_COUNT} from ${tasks} where ${isReadyAnd(tx, condition)}
+    order by ${order} limit ${TASKS_PER_ROUND}`;
   return update(tasks)
     .set(values)
-    .where(hasIdIn(tx.projectId, sql`array(${first})`));
+    .where(hasIdIn(tx.projectId, sql`array(select id from (${fitting(first, ROOM_TO_CHANGE, order)}) step)`));
 }
 
 function offerFreedTasks(tx: ProjectWrite): void {
@@ -105,9 +104,10 @@ async function offerToAvailable(tx: ProjectWrite, overdue: Instant): Promise<voi
   tx.queue(updateFirst(tx, and(isHeld, isHeldByThem, isWanted), { offer_due_ts: tx.now, offer_held_by: null }));
   const isLeftOver = and(isNull(tasks.offer_due_ts), isNull(tasks.offer_held_by));
   const due = await tx.query(
-    updateFirst(tx, and(isLeftOver, isWanted), { offer_due_ts: tx.now }).returning({ id: tasks.id }),
+    updateFirst(tx, and(isLeftOver, isWanted), { offer_due_ts: tx.now }).returning({ depends_on: tasks.depends_on }),
   );
-  if (due.length < TASKS_PER_ROUND) updateSeekers(tx, names, { unchecked_since: null });
+  const isFull = due.length === TASKS_PER_ROUND || due.flatMap((task) => task.depends_on).length >= ROOM_TO_CHANGE.most;
+  if (!isFull) updateSeekers(tx, names, { unchecked_since: null });
 }
 
 /** The tasks that are due, each with the seekers to try: enough that every earlier task of the round may take one. */
@@ -115,12 +115,11 @@ async function selectDue(tx: ProjectWrite, overdue: Instant) {
   // `seeker` is stored in the order of rank, so the best are found without a sort for each task.
   const due = sql`
     with seeker as materialized (${idleSeekers(tx, overdue)})
-    select id, priority, subject, thread_id, paths, also_covers, offer_known_to, (
+    select id, priority, subject, thread_id, paths, also_covers, offer_known_to, ${DEPENDENCY_COUNT}, (
       select json_agg(json_build_object('name', name, 'waiting', waiting) order by rank)
       from (select * from seeker where ${IS_NEWS_TO_SEEKER} limit ${TASKS_PER_ROUND}) best) as seekers
     from ${tasks} where ${isReadyAnd(tx, lte(tasks.offer_due_ts, tx.now))} order by priority, id limit ${TASKS_PER_ROUND}`;
-  return (await selectFitting<Offer & { seekers: Seeker[] | null }>(tx, due, COMPARED_PATH_BYTES, sql`priority, id`))
-    .rows;
+  return (await selectFitting<Offer & { seekers: Seeker[] | null }>(tx, due, ROOM_TO_COMPARE, sql`priority, id`)).rows;
 }
 
 /** The first of the seekers for which the task's files are free, or else what holds them. */

@@ -5,6 +5,7 @@ import { one } from '../db/session.ts';
 import { integers, json, PLANNED_APART } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { type SystemMail, sendSystemMail } from '../mail/system-mail.ts';
+import { DEPENDENCY_COUNT, fitting, ROOM_TO_CHANGE } from './page.ts';
 import { dependsOnAny, hasIdIn, rareTasks, taskWithId, titleOf } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
 
@@ -13,7 +14,6 @@ type Flipped = Announced & { ready: boolean };
 type WhoKnows = Record<number, string | null | undefined>;
 
 const TASKS_PER_STEP = 200;
-const DEPENDENCIES_PER_STEP = 5000;
 
 /** For a task `t`, its dependencies that are not met, as `d`. */
 export const UNMET_DEPENDENCIES = sql`
@@ -93,13 +93,13 @@ function saveUnchecked(tx: ProjectWrite, taskId: number, unchecked_dependents: S
   );
 }
 
-/** How many of the tasks in an array of ids one step checks. Each of their dependencies is a look at another task. */
-const stepLength = (projectId: number, ids: SQL) => sql`(
-  select count(*)::int from (
-    select sum(cardinality(t.depends_on)) over (order by place rows between unbounded preceding and 1 preceding) as before
-    from unnest(${ids}[:${TASKS_PER_STEP}::int]) with ordinality listed(id, place)
-      left join lateral ${taskWithId(projectId, sql`listed.id`)} t on true) sized
-  where coalesce(before, 0) < ${DEPENDENCIES_PER_STEP})`;
+/** How many of the tasks in an array of ids one step checks. */
+function stepLength(projectId: number, ids: SQL): SQL {
+  const first = sql`
+    select place, ${DEPENDENCY_COUNT} from unnest(${ids}[:${TASKS_PER_STEP}::int]) with ordinality listed(id, place)
+      left join lateral ${taskWithId(projectId, sql`listed.id`)} t on true`;
+  return sql`(select count(*)::int from (${fitting(first, ROOM_TO_CHANGE, sql`place`)}) taken)`;
+}
 
 /**
  * Brings `ready` up to date for tasks that have changed and for those that depend on them. Those that are newly ready
