@@ -145,19 +145,21 @@ test('hostile Markdown stays inert, wherever it is shown', async () => {
 
   const page = await openInbox(server, project);
   const base = page.url().replace(/threads$/, '');
+  const links = () => page.locator('.markdown a').evaluateAll((all) => all.map(({ href, rel }) => [href, rel]));
 
   for (const view of [thread, 'threads?q=onerror', 'needs-you', 'agents', 'files', 'tasks/1']) {
     await page.goto(base + view);
     await page.getByText(html).first().waitFor();
+    // These show the body, which comes after the list that has the subject.
+    if (view === thread || view === 'tasks/1')
+      await expect.poll(links).toEqual([
+        ['https://example.invalid/pixel.png', 'noopener noreferrer'],
+        ['https://example.invalid/page', 'noopener noreferrer'],
+      ]);
     expect(await page.locator('main :is(img, script, iframe, style, [action], [onerror], [onmouseover])').count()).toBe(
       0,
     );
     expect(await page.evaluate(() => window.ran)).toBeUndefined();
-    if (view !== thread) continue;
-    expect(await page.locator('.markdown a').evaluateAll((all) => all.map(({ href, rel }) => [href, rel]))).toEqual([
-      ['https://example.invalid/pixel.png', 'noopener noreferrer'],
-      ['https://example.invalid/page', 'noopener noreferrer'],
-    ]);
   }
 });
 
