@@ -239,9 +239,25 @@ describe('keys', () => {
 
   test.each(['completed', 'in_review'])('a %s task stays with its ticked line when a twin is added', (status) => {
     const tasks = tasksOf('## Cart\n- [ ] Write tests', status);
-    const { create } = importOf('## Basket\n- [x] Write tests\n## Payment\n- [ ] Write tests', { tasks });
-    expect(create).toMatchObject([{ item: { line: 4 } }]);
+    expect(importOf('## Basket\n- [x] Write tests\n## Payment\n- [ ] Write tests', { tasks })).toMatchObject({
+      create: [{ item: { line: 4 } }],
+      warnings: expect.arrayContaining([expect.stringMatching(/^Line 4: .* new work.* line 2 .* task 1/)]),
+    });
   });
+
+  test.each(['pending', 'in_progress', 'in_review', 'failed'])(
+    'a new task waits for a %s one whose line is ticked under a new heading, beside a ticked twin',
+    (status) => {
+      const plan = '## Payment\n- [ ] T1 Write tests\n## Cart\n- [x] T2 Write tests';
+      const tasks = tasksOf(plan, status);
+      const edited = `${plan.replace('Payment', 'Payments').replace('[ ]', '[x]')}\n- [ ] Ship (depends on T1)`;
+      expect(importOf(edited, { tasks })).toMatchObject({
+        create: [{ entry: { depends_on_keys: [tasks[0].key] } }],
+        complete: [],
+        warnings: [expect.stringMatching(/^Line 2: .* task 1/)],
+      });
+    },
+  );
 
   test('a phase that is ticked off still passes on what it waits for', () => {
     const plan = '## Phase 1\n- [ ] Schema\n## Phase 2 (depends on Phase 1)\n- [ ] Docs';
@@ -257,15 +273,17 @@ describe('keys', () => {
   });
 
   test.each([
-    ['a finished twin is deleted above it', '## A\n- [ ] Test', 'completed', [2]],
-    ['one ticked line under a new heading is left of two', '## B\n- [x] Test', 'pending', [1, 2]],
-  ])('where %s, a task is neither completed nor called void', (_what, plan, status, ids) => {
+    ['a finished twin is deleted above it', '## A\n- [ ] Test', 'completed'],
+    ['one ticked line under a new heading is left of two', '## B\n- [x] Test', 'pending'],
+  ])('where %s, a task is neither completed nor called void', (_what, plan, status) => {
     const tasks = tasksOf('## A\n- [ ] Test\n- [ ] Test', 'pending');
     tasks[0].status = status;
+    const unclear = expect.stringMatching(/^Task 2 .* unclear whether line 2 means it/);
+    const doubted = expect.stringMatching(/^Line 2: .* task 1 had this title in another place/);
     expect(importOf(plan, { tasks })).toMatchObject({
       create: [],
       complete: [],
-      warnings: ids.map((id) => expect.stringMatching(`^Task ${id} .* unclear whether line 2 means it`)),
+      warnings: status === 'pending' ? [unclear, doubted] : [unclear],
     });
   });
 

@@ -15,14 +15,15 @@ const zip = (items: PlanItem[], tasks: Task[]) =>
 /** Pairs the items and tasks of one title. Where their numbers differ, their states say more than their order. */
 function pairTwins(items: PlanItem[], tasks: Task[]) {
   if (items.length === tasks.length) return zip(items, tasks);
+  const ticked = items.filter(({ state }) => state === 'done');
+  const unticked = items.filter(({ state }) => state !== 'done');
   const finished = zip(
-    items.filter(({ state }) => state === 'done'),
+    ticked,
     tasks.filter(({ status }) => status === 'completed' || status === 'in_review'),
   );
   const taken = new Set(finished.map(({ task }) => task));
   const rest = tasks.filter((task) => !taken.has(task)).sort((a, b) => Number(isOver(a)) - Number(isOver(b)));
-  const unticked = items.filter(({ state }) => state !== 'done');
-  return [...finished, ...zip(unticked, rest)];
+  return [...finished, ...zip([...unticked, ...ticked.slice(finished.length)], rest)];
 }
 
 /** The tasks of a Markdown plan that no item has. */
@@ -37,12 +38,20 @@ function matchByTitle(plan: Plan, tasks: Task[], matches: Matches, warnings: Set
   const itemsByTitle = groupBy(work, ({ title }) => wordsOf(title));
   for (const [title, strays] of groupBy(straysOf(plan, tasks, matches), ({ subject }) => wordsOf(subject))) {
     const unmatched = (itemsByTitle.get(title) ?? []).filter((item) => !matches.has(item));
-    for (const { item, task } of pairTwins(unmatched, strays)) {
+    const pairs = pairTwins(unmatched, strays);
+    for (const { item, task } of pairs) {
       matches.set(item, task);
       if (item.state !== 'open' || !isOver(task)) continue;
       const advice = 'which had this title under another heading. If it is new work, reword it.';
       warnings.add(atLine(item.line, `this was taken for the ${task.status} task ${task.id}, ${advice}`));
     }
+    const ticked = pairs.find(({ item }) => item.state === 'done');
+    if (!ticked) continue;
+    const doubt = `since line ${ticked.item.line} was taken for task ${ticked.task.id}, which has this title`;
+    for (const { line } of unmatched.filter((item) => item.state === 'open' && !matches.has(item)))
+      warnings.add(
+        atLine(line, `this counts as new work, ${doubt}. If it is not new, tick it and cancel its new task.`),
+      );
   }
 
   for (const { id, subject } of straysOf(plan, tasks, matches).filter(({ status }) => status === 'pending')) {
