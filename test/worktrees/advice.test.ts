@@ -365,22 +365,6 @@ test.each([
     ({ ann, crew }, claim) =>
       ann.finish(claim).then(() => crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' })),
   ],
-  [
-    'released the file early, and was reopened',
-    async ({ ann, crew }, claim) => {
-      await crew.release_file_reservations({ agent_name: 'Ann', paths: ['a.ts'] });
-      await ann.finish(claim);
-      await crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' });
-    },
-  ],
-  [
-    'was given other paths, and then reopened',
-    async ({ ann, crew }, claim) => {
-      await ann.finish(claim);
-      await crew.update_task({ agent_name: 'lead', task_id: 1, paths: ['other.ts'] });
-      await crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' });
-    },
-  ],
   ['is in progress', () => {}],
   ['was lost', ({ crew }) => crew.passTime(61).then(() => crew.list_tasks())],
 ])('a release does not hand over the commits of a task that %s', { tags: 'slow' }, async (_how, end) => {
@@ -399,6 +383,29 @@ test.each([
   await crew.retire_agent({ agent_name: 'Ann' });
   expect(await bob.lacks('a.ts')).toMatchObject([{ handed_over: false }]);
 });
+
+test.each([
+  ['named no files', [], false],
+  ['held the file to its end', ['a.ts'], false],
+  ['released its only file early', ['a.ts'], true],
+  ['released one of its files early', ['a.ts', 'untouched.ts'], true],
+])(
+  'a release does not hand over the commits of a task that %s, and was reopened with other paths',
+  { tags: 'slow' },
+  async (_how, paths, releasesEarly) => {
+    const { crew, ann, bob } = await annAndBob();
+    await newTask(crew, { paths });
+    const claim = await ann.claim();
+    ann.edit('a.ts', 1, 'broken').commit();
+    if (releasesEarly) await crew.release_file_reservations({ agent_name: 'Ann', paths: ['a.ts'] });
+    await ann.finish(claim);
+    await crew.update_task({ agent_name: 'lead', task_id: 1, paths: ['other.ts'] });
+    await crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' });
+    await ann.reserve('new.ts');
+    expect((await ann.release()).warnings).toEqual([expect.stringMatching(/No commit was handed over.*"a.ts"/)]);
+    expect(await bob.lacks('a.ts')).toMatchObject([{ handed_over: false }]);
+  },
+);
 
 test('work that is taken up again after a failure is handed over', { tags: 'slow' }, async () => {
   const { crew, ann, bob } = await annAndBob();

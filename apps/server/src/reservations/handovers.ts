@@ -67,19 +67,9 @@ export async function findHandovers(tx: ProjectWrite, request: ReservationReques
     }));
 }
 
-/**
- * Takes the commit out of the handovers that a task's owner left at `releasedTs`, and says why in their notes. Returns
- * the patterns that it held then, since the task's paths may have been edited.
- */
-export async function retractHandovers(
-  tx: ProjectWrite,
-  taskId: number,
-  releasedTs: SQL,
-  why: string,
-): Promise<string[]> {
-  const rows = await tx.query<Pick<ReservationRow, 'path_pattern' | 'also_covers'>>(sql`
+/** Takes the commit out of the handovers that a task's owner left at `releasedTs`, and says why in their notes. */
+export function retractHandovers(tx: ProjectWrite, taskId: number, releasedTs: SQL, why: string): void {
+  tx.queue(sql`
     update ${reservations} set commit = null, branch = null, note = concat_ws(' ', ${why}::text, note)
-    where project_id = ${tx.projectId} and task_id = ${taskId} and released_ts = ${releasedTs}
-    returning path_pattern, also_covers`);
-  return rows.flatMap(heldTexts);
+    where project_id = ${tx.projectId} and task_id = ${taskId} and released_ts = ${releasedTs}`);
 }

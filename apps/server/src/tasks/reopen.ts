@@ -7,13 +7,14 @@ import { noteUnfinishedTasks } from '../checkouts/unfinished-tasks.ts';
 import { PLANNED_APART } from '../db/sql.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { everyoneBut, sendSystemMail } from '../mail/system-mail.ts';
+import { heldTexts } from '../reservations/conflicts.ts';
 import { retractHandovers } from '../reservations/handovers.ts';
+import { type ReservationRow, reservations } from '../reservations/tables.ts';
 import { keepHandedCommit, lastAttemptOf, saveLastAttempts } from './attempts.ts';
 import { NO_OUTCOME } from './details.ts';
 import { freeTaskFiles, loseClaims, requeue } from './leases.ts';
 import { dependsOnAny, titleOf } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
-import { textsOfTask } from './task-paths.ts';
 
 /** One call of `update_task`. */
 export interface Edit {
@@ -26,16 +27,24 @@ export interface Edit {
 
 const LISTED_TASKS = 20;
 
+/** What the task's last attempt held, or released early. The task's own paths may have been edited since. */
+async function pathsOfLastAttempt(tx: ProjectWrite, taskId: number): Promise<string[]> {
+  const since = sql`(select coalesce(started_ts, ended_ts) from ${lastAttemptOf(tx.projectId, taskId)} latest)`;
+  const rows = await tx.query<Pick<ReservationRow, 'path_pattern' | 'also_covers'>>(sql`
+    select path_pattern, also_covers from ${reservations}
+    where project_id = ${tx.projectId} and task_id = ${taskId} and released_ts >= ${since}`);
+  return rows.flatMap(heldTexts);
+}
+
 /** The commit that the task handed over stays in its attempt, and nobody is advised to merge it any more. */
 export async function withdrawHandover(tx: ProjectWrite, task: TaskRow): Promise<void> {
   if (!task.owner || (task.status !== 'completed' && task.status !== 'in_review')) return;
   keepHandedCommit(tx, task.id);
   forgetCommitOfTask(tx, task.id);
   const completedTs = sql`(select ended_ts from ${lastAttemptOf(tx.projectId, task.id)} latest)`;
-  const held = await retractHandovers(tx, task.id, completedTs, 'This was withdrawn since, so do not merge it.');
+  retractHandovers(tx, task.id, completedTs, 'This was withdrawn since, so do not merge it.');
   forgetLastRelease(tx, task.owner);
-  // Its paths include those that it released early.
-  noteUnfinishedTasks(tx, new Map([[task.owner, [...new Set([...held, ...textsOfTask(task)])]]]));
+  noteUnfinishedTasks(tx, new Map([[task.owner, await pathsOfLastAttempt(tx, task.id)]]));
 }
 
 /** The owners of the tasks that have started on top of this one, each with the first few of those. */
