@@ -231,6 +231,21 @@ describe.each(['never', 'while all projects were small', 'with the large project
       await call('delete_project', { confirm: (await call('read_project')).slug });
     });
 
+    test('tasks with many dependencies that were sent back return to the pool a few at a time', async () => {
+      const { call, count } = await projectWith(async (id) => {
+        await addTasks(db, id, 500, { status: `'completed'`, ready: 'false' });
+        await addTasks(db, id, 60, {
+          depends_on: 'array(select generate_series(1, 500))',
+          assignee: `'Ann'`,
+          returned_until: 'now()',
+        });
+      });
+      const { atOnce } = await costOf(() => call('read_task', { task_id: 1 }));
+      expect(await count('tasks where ready and assignee is null')).toBe(60);
+      expect(atOnce.changed).toBeLessThan(60);
+      await call('delete_project', { confirm: (await call('read_project')).slug });
+    });
+
     test("a task's long replies are redacted a few at a time", async () => {
       const { call, count } = await projectWith((id) => addTasks(db, id, 1, { reviewer: `'lead'` }));
       const { claim_token } = await call('claim_task', { agent_name: 'Ann' });

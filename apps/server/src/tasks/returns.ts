@@ -7,7 +7,8 @@ import { type SQL, sql } from 'drizzle-orm';
 import { agents } from '../agents/tables.ts';
 import type { ProjectWrite } from '../events/project-write.ts';
 import { newOffer } from './offers.ts';
-import { rareTasks, saveTasks } from './queries.ts';
+import { DEPENDENCY_COUNT, fitting, ROOM_TO_CHANGE } from './page.ts';
+import { rareTasks, saveTasks, taskWithId } from './queries.ts';
 
 const RETURNS_PER_STEP = 200;
 
@@ -19,9 +20,12 @@ export function lapsedReturns(projectId?: SQL | number): SQL {
   return rareTasks(hasLapsed, RETURNS_PER_STEP, projectId);
 }
 
-/** Offers those tasks to everyone. */
+/** Offers the first of those tasks to everyone. */
 export async function endLapsedReturns(tx: ProjectWrite): Promise<void> {
-  const lapsed = await tx.query<{ id: number }>(lapsedReturns(tx.projectId));
+  const sized = sql`
+    select due.id, ${DEPENDENCY_COUNT}
+    from (${lapsedReturns(tx.projectId)}) due, lateral ${taskWithId(tx.projectId, sql`due.id`)} task`;
+  const lapsed = await tx.query<{ id: number }>(fitting(sized, ROOM_TO_CHANGE, sql`id`));
   saveTasks(
     tx,
     lapsed.map(({ id }) => id),
