@@ -17,7 +17,7 @@ import { requests, reservations } from '../reservations/tables.ts';
 import { admissionFor, findHold, type HeldTask, isFor } from './claimable.ts';
 import { isReadyAnd, newOffer, type OfferState, saveOfferStates } from './offers.ts';
 import { DEPENDENCY_COUNT, fitting, ROOM_TO_CHANGE, ROOM_TO_COMPARE, selectFitting } from './page.ts';
-import { hasIdIn, titleOf } from './queries.ts';
+import { hasIdIn, type TaskChanges, titleOf } from './queries.ts';
 import { idleSeekers, updateSeekers } from './seekers.ts';
 import { seekers, type TaskRow, tasks } from './tables.ts';
 
@@ -68,7 +68,7 @@ export function projectsWithOffersDue(answerSeconds: number): SQL {
       where unchecked_since <= statement_timestamp() - make_interval(secs => ${answerSeconds})`;
 }
 
-function updateFirst(tx: ProjectWrite, condition: SQL | undefined, values: Partial<TaskRow>) {
+function updateFirst(tx: ProjectWrite, condition: SQL | undefined, values: TaskChanges) {
   const order = sql`priority, id`;
   const first = sql`
     select id, priority, ${DEPENDENCY_COUNT} from ${tasks} where ${isReadyAnd(tx, condition)}
@@ -80,7 +80,19 @@ function updateFirst(tx: ProjectWrite, condition: SQL | undefined, values: Parti
 
 function offerFreedTasks(tx: ProjectWrite): void {
   const ended = sql`array(select offer_held_by from (${endedHolds(eq(tasks.project_id, tx.projectId))}) ended)`;
-  tx.queue(updateFirst(tx, isAnyOf(tasks.offer_held_by, ended), newOffer(tx)));
+  // Tasks that came free together are one piece of news, however many rounds they take.
+  const offer_since = sql`coalesce((select released_ts from ${reservations} where id = ${tasks.offer_held_by}), ${tx.now})`;
+  tx.queue(updateFirst(tx, isAnyOf(tasks.offer_held_by, ended), { ...newOffer(tx), offer_since }));
+}
+
+/** Makes the first of these tasks due, and says whether there may be more. */
+async function makeDue(tx: ProjectWrite, condition: SQL | undefined): Promise<boolean> {
+  const due = await tx.query(
+    updateFirst(tx, condition, { offer_due_ts: tx.now, offer_held_by: null }).returning({
+      depends_on: tasks.depends_on,
+    }),
+  );
+  return due.length === TASKS_PER_ROUND || due.flatMap((task) => task.depends_on).length >= ROOM_TO_CHANGE.most;
 }
 
 /** Makes tasks due again for the seekers that have become available and have not asked by themselves. */
@@ -101,13 +113,12 @@ async function offerToAvailable(tx: ProjectWrite, overdue: Instant): Promise<voi
   const isHeldByThem = sql`(
     select agent_name from ${reservations} where id = ${tasks.offer_held_by}) = any(${texts(names)})`;
   const isHeld = sql`${tasks.offer_held_by} is not null`;
-  tx.queue(updateFirst(tx, and(isHeld, isHeldByThem, isWanted), { offer_due_ts: tx.now, offer_held_by: null }));
   const isLeftOver = and(isNull(tasks.offer_due_ts), isNull(tasks.offer_held_by));
-  const due = await tx.query(
-    updateFirst(tx, and(isLeftOver, isWanted), { offer_due_ts: tx.now }).returning({ depends_on: tasks.depends_on }),
-  );
-  const isFull = due.length === TASKS_PER_ROUND || due.flatMap((task) => task.depends_on).length >= ROOM_TO_CHANGE.most;
-  if (!isFull) updateSeekers(tx, names, { unchecked_since: null });
+  const mayHaveMore = await Promise.all([
+    makeDue(tx, and(isHeld, isHeldByThem, isWanted)),
+    makeDue(tx, and(isLeftOver, isWanted)),
+  ]);
+  if (!mayHaveMore.includes(true)) updateSeekers(tx, names, { unchecked_since: null });
 }
 
 /** The tasks that are due, each with the seekers to try: enough that every earlier task of the round may take one. */

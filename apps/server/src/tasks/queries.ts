@@ -9,7 +9,7 @@ import { timeOrNow } from '../reservations/queries.ts';
 import { forgetDependencies } from '../reservations/queue/store.ts';
 import { type TaskRow, taskKeys, tasks } from './tables.ts';
 
-type TaskChanges = { [Column in keyof TaskRow]?: TaskRow[Column] | SQL };
+export type TaskChanges = { [Column in keyof TaskRow]?: TaskRow[Column] | SQL };
 
 const EXCERPT_LENGTH = 2000;
 
