@@ -248,14 +248,21 @@ describe('keys', () => {
   test.each(['pending', 'in_progress', 'in_review', 'failed'])(
     'a new task waits for a %s one whose line is ticked under a new heading, beside a ticked twin',
     (status) => {
-      const plan = '## Payment\n- [ ] T1 Write tests\n## Cart\n- [x] T2 Write tests';
-      const tasks = tasksOf(plan, status);
-      const edited = `${plan.replace('Payment', 'Payments').replace('[ ]', '[x]')}\n- [ ] Ship (depends on T1)`;
-      expect(importOf(edited, { tasks })).toMatchObject({
-        create: [{ entry: { depends_on_keys: [tasks[0].key] } }],
-        complete: [],
-        warnings: [expect.stringMatching(/^Line 2: .* task 1/)],
-      });
+      const sections = ['## Payment\n- [ ] T1 Write tests', '## Cart\n- [x] T2 Write tests'];
+      const tasks = tasksOf(sections.join('\n'), status);
+      const edits = [
+        [sections.join('\n'), 'T1', 2],
+        [sections.toReversed().join('\n'), 'T1', 4],
+        [sections.join('\n').replace('T1', 'T7'), 'T7', 2],
+      ];
+      for (const [plan, number, line] of edits) {
+        const ticked = plan.replace('Payment', 'Payments').replace('[ ]', '[x]');
+        expect(importOf(`${ticked}\n- [ ] Ship (depends on ${number})`, { tasks })).toMatchObject({
+          create: [{ entry: { depends_on_keys: [tasks[0].key] } }],
+          complete: [],
+          warnings: [expect.stringMatching(`^Line ${line}: .* task 1`)],
+        });
+      }
     },
   );
 

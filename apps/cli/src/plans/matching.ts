@@ -12,9 +12,13 @@ export const isOver = ({ status }: Task) => status === 'completed' || status ===
 const zip = (items: PlanItem[], tasks: Task[]) =>
   items.flatMap((item, index) => tasks.slice(index, index + 1).map((task) => ({ item, task })));
 
-/** Pairs the items and tasks of one title. Where their numbers differ, their states say more than their order. */
+/** Pairs the items and tasks of one title. Where their counts differ, exact titles and then states say more than order. */
 function pairTwins(items: PlanItem[], tasks: Task[]) {
   if (items.length === tasks.length) return zip(items, tasks);
+  const subjects = new Set(tasks.map(({ subject }) => subject));
+  const exact = items.filter(({ title }) => subjects.has(title));
+  if (exact.length === tasks.length) return zip(exact, tasks);
+
   const ticked = items.filter(({ state }) => state === 'done');
   const unticked = items.filter(({ state }) => state !== 'done');
   const finished = zip(
