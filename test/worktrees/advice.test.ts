@@ -385,21 +385,22 @@ test.each([
 });
 
 test.each([
-  ['named no files', [], false],
-  ['held the file to its end', ['a.ts'], false],
-  ['released its only file early', ['a.ts'], true],
-  ['released one of its files early', ['a.ts', 'untouched.ts'], true],
+  ['named no files', { paths: [] }],
+  ['held the file to its end', { paths: ['a.ts'] }],
+  ['released its only file early', { paths: ['a.ts'], releasesEarly: true }],
+  ['released one of its files early', { paths: ['a.ts', 'untouched.ts'], releasesEarly: true }],
+  ['should have named the file', { paths: ['untouched.ts'], newPaths: ['a.ts'] }],
 ])(
   'a release does not hand over the commits of a task that %s, and was reopened with other paths',
   { tags: 'slow' },
-  async (_how, paths, releasesEarly) => {
+  async (_how, { paths, releasesEarly, newPaths = ['other.ts'] }) => {
     const { crew, ann, bob } = await annAndBob();
     await newTask(crew, { paths });
     const claim = await ann.claim();
     ann.edit('a.ts', 1, 'broken').commit();
     if (releasesEarly) await crew.release_file_reservations({ agent_name: 'Ann', paths: ['a.ts'] });
     await ann.finish(claim);
-    await crew.update_task({ agent_name: 'lead', task_id: 1, paths: ['other.ts'] });
+    await crew.update_task({ agent_name: 'lead', task_id: 1, paths: newPaths });
     await crew.update_task({ agent_name: 'lead', task_id: 1, status: 'pending' });
     await ann.reserve('new.ts');
     expect((await ann.release()).warnings).toEqual([expect.stringMatching(/No commit was handed over.*"a.ts"/)]);

@@ -15,6 +15,7 @@ import { NO_OUTCOME } from './details.ts';
 import { freeTaskFiles, loseClaims, requeue } from './leases.ts';
 import { dependsOnAny, titleOf } from './queries.ts';
 import { type TaskRow, tasks } from './tables.ts';
+import { textsOfTask } from './task-paths.ts';
 
 /** One call of `update_task`. */
 export interface Edit {
@@ -27,13 +28,13 @@ export interface Edit {
 
 const LISTED_TASKS = 20;
 
-/** What the task's last attempt held, or released early. The task's own paths may have been edited since. */
-async function pathsOfLastAttempt(tx: ProjectWrite, taskId: number): Promise<string[]> {
-  const since = sql`(select coalesce(started_ts, ended_ts) from ${lastAttemptOf(tx.projectId, taskId)} latest)`;
+/** What the last attempt held at any time, and what the task names now. None, if that attempt held nothing. */
+async function pathsWorkedOn(tx: ProjectWrite, task: TaskRow): Promise<string[]> {
+  const since = sql`(select coalesce(started_ts, ended_ts) from ${lastAttemptOf(tx.projectId, task.id)} latest)`;
   const rows = await tx.query<Pick<ReservationRow, 'path_pattern' | 'also_covers'>>(sql`
     select path_pattern, also_covers from ${reservations}
-    where project_id = ${tx.projectId} and task_id = ${taskId} and released_ts >= ${since}`);
-  return rows.flatMap(heldTexts);
+    where project_id = ${tx.projectId} and task_id = ${task.id} and released_ts >= ${since}`);
+  return rows.length > 0 ? [...new Set([...rows.flatMap(heldTexts), ...textsOfTask(task)])] : [];
 }
 
 /** The commit that the task handed over stays in its attempt, and nobody is advised to merge it any more. */
@@ -44,7 +45,7 @@ export async function withdrawHandover(tx: ProjectWrite, task: TaskRow): Promise
   const completedTs = sql`(select ended_ts from ${lastAttemptOf(tx.projectId, task.id)} latest)`;
   retractHandovers(tx, task.id, completedTs, 'This was withdrawn since, so do not merge it.');
   forgetLastRelease(tx, task.owner);
-  noteUnfinishedTasks(tx, new Map([[task.owner, await pathsOfLastAttempt(tx, task.id)]]));
+  noteUnfinishedTasks(tx, new Map([[task.owner, await pathsWorkedOn(tx, task)]]));
 }
 
 /** The owners of the tasks that have started on top of this one, each with the first few of those. */
