@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { sweep } from '../../apps/server/src/oversight/sweeper.ts';
-import { addTasks } from '../support/large-projects.ts';
 import { inProject, newProject, waitersReach } from '../support/project.ts';
 import { engine, startServer, useServer } from '../support/server.ts';
 
@@ -14,6 +13,9 @@ function asTeam(project, ...servers) {
   return {
     ...project,
     add: (details) => project.create_task({ agent_name: 'lead', subject: 'work', ...details }),
+    /** Adds as many tasks as one round of offers looks at. */
+    addRound: (paths) =>
+      project.create_tasks({ agent_name: 'lead', tasks: Array(100).fill({ subject: 'work', paths }) }),
     update: (task_id, changes) => project.update_task({ agent_name: 'lead', task_id, ...changes }),
     claim: (agent_name, more) => project.claim_task({ agent_name, ...more }),
     finish: ({ task, claim_token }, status = 'completed') =>
@@ -254,37 +256,30 @@ test('a burst of tasks gives each worker one mail, also the one whose task lies 
   for (let turn = 0; turn < 3; turn++) expect(await team.told(ANSWER_SECONDS)).toEqual([]);
 });
 
-/** Adds more tasks than one step of a round takes, since each depends on the same 1,000 completed ones. */
-async function addMoreThanAStep(team, paths) {
-  const { id } = await team.read_project();
-  await addTasks(server.services.db, id, 1000, { status: `'completed'`, ready: 'false' });
-  const depends_on = Array.from({ length: 1000 }, (_, n) => n + 1);
-  for (let n = 0; n < 6; n++) await team.add({ paths, depends_on });
-}
-
-test('a release that frees more tasks than one step takes gives a worker one mail', { tags: 'slow' }, async () => {
+test('a release that frees more tasks than one round takes gives a worker one mail', async () => {
   const team = await newTeam(['Ann']);
   await team.file_reservation_paths({ agent_name: 'Eve', paths: ['a.ts'] });
-  await addMoreThanAStep(team, ['a.ts']);
-  expect(await team.told()).toEqual([]);
-  await team.release_file_reservations({ agent_name: 'Eve' });
-  expect([await team.told(), await team.told(ANSWER_SECONDS)]).toEqual([['Ann 1001'], []]);
-});
-
-test('a worker that becomes idle is told of a task past the first step of those it holds', {
-  tags: 'slow',
-}, async () => {
-  const team = await newTeam(['Cy']);
-  await team.register_agent({ name: 'Ann' });
-  await team.file_reservation_paths({ agent_name: 'Ann', paths: ['a.ts'] });
-  await team.file_reservation_paths({ agent_name: 'Eve', paths: ['b.ts'] });
-  await addMoreThanAStep(team, ['a.ts', 'b.ts']);
-  await team.add();
-  const claim = await team.claim('Ann');
+  await team.addRound(['a.ts']);
   await team.add({ paths: ['a.ts'] });
   expect(await team.told()).toEqual([]);
-  await team.finish(claim);
-  expect([...(await team.told(ANSWER_SECONDS)), ...(await team.told())]).toEqual(['Ann 1008']);
+  await team.release_file_reservations({ agent_name: 'Eve' });
+  expect([await team.told(), await team.told(ANSWER_SECONDS)]).toEqual([['Ann 1'], []]);
+});
+
+test('a round of tasks that two idle workers keep from each other hides no later task', async () => {
+  const team = await newTeam(['Ann', 'Bob']);
+  const claims = [];
+  for (const agent_name of ['Ann', 'Bob']) {
+    await team.file_reservation_paths({ agent_name, paths: [agent_name] });
+    await team.add();
+    claims.push(await team.claim(agent_name));
+  }
+  await team.addRound(['Ann', 'Bob']);
+  expect(await team.told()).toEqual([]);
+  for (const claim of claims) await team.finish(claim);
+  expect(await team.told(ANSWER_SECONDS)).toEqual([]);
+  await team.add();
+  expect(await team.told()).toEqual([expect.stringMatching(/^(Ann|Bob) 103$/)]);
 });
 
 test('tasks that come while a worker has time to answer give it one more mail in all', async () => {

@@ -85,16 +85,6 @@ function offerFreedTasks(tx: ProjectWrite): void {
   tx.queue(updateFirst(tx, isAnyOf(tasks.offer_held_by, ended), { ...newOffer(tx), offer_since }));
 }
 
-/** Makes the first of these tasks due, and says whether there may be more. */
-async function makeDue(tx: ProjectWrite, condition: SQL | undefined): Promise<boolean> {
-  const due = await tx.query(
-    updateFirst(tx, condition, { offer_due_ts: tx.now, offer_held_by: null }).returning({
-      depends_on: tasks.depends_on,
-    }),
-  );
-  return due.length === TASKS_PER_ROUND || due.flatMap((task) => task.depends_on).length >= ROOM_TO_CHANGE.most;
-}
-
 /** Makes tasks due again for the seekers that have become available and have not asked by themselves. */
 async function offerToAvailable(tx: ProjectWrite, overdue: Instant): Promise<void> {
   const unchecked = await tx.query(
@@ -113,12 +103,14 @@ async function offerToAvailable(tx: ProjectWrite, overdue: Instant): Promise<voi
   const isHeldByThem = sql`(
     select agent_name from ${reservations} where id = ${tasks.offer_held_by}) = any(${texts(names)})`;
   const isHeld = sql`${tasks.offer_held_by} is not null`;
+  // These get one round only. They may turn out held by the same seekers, and would then fill every round.
+  tx.queue(updateFirst(tx, and(isHeld, isHeldByThem, isWanted), { offer_due_ts: tx.now, offer_held_by: null }));
   const isLeftOver = and(isNull(tasks.offer_due_ts), isNull(tasks.offer_held_by));
-  const mayHaveMore = await Promise.all([
-    makeDue(tx, and(isHeld, isHeldByThem, isWanted)),
-    makeDue(tx, and(isLeftOver, isWanted)),
-  ]);
-  if (!mayHaveMore.includes(true)) updateSeekers(tx, names, { unchecked_since: null });
+  const due = await tx.query(
+    updateFirst(tx, and(isLeftOver, isWanted), { offer_due_ts: tx.now }).returning({ depends_on: tasks.depends_on }),
+  );
+  const isFull = due.length === TASKS_PER_ROUND || due.flatMap((task) => task.depends_on).length >= ROOM_TO_CHANGE.most;
+  if (!isFull) updateSeekers(tx, names, { unchecked_since: null });
 }
 
 /** The tasks that are due, each with the seekers to try: enough that every earlier task of the round may take one. */
