@@ -21,6 +21,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') warn(`The output could not be written: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? undefined : EXIT.failed);
 });
+// A log line or a warning that cannot be written is lost, and the server or the command carries on.
+process.stderr.on('error', () => {});
 
 const program = new Command('agent-mail')
   .description(manifest.description)

@@ -1,4 +1,4 @@
-import { type DestinationStream, destination, type Logger, pino } from 'pino';
+import { type DestinationStream, type Logger, pino } from 'pino';
 
 export interface LogSettings {
   /** pino's levels. Each request is a line at `info`. */
@@ -23,18 +23,20 @@ function describeError(error: unknown): object {
   };
 }
 
+async function readableLines(): Promise<(line: string) => string> {
+  const { prettyFactory } = await import('pino-pretty');
+  return prettyFactory({ singleLine: true, ignore: 'pid,hostname', translateTime: 'SYS:HH:MM:ss' });
+}
+
+/** Not pino's own destination, which ends the process on a full disk, and at exit retries a closed pipe for ever. */
 async function standardError(): Promise<DestinationStream> {
-  // Lines are written in batches, to spare each request a system call.
-  const batched = { fd: 2, sync: false, minLength: 8192, periodicFlush: 200, maxLength: BACKLOG_BYTES };
-  if (!process.stderr.isTTY) return destination(batched);
-  const { default: pretty } = await import('pino-pretty');
-  return pretty({
-    destination: 2,
-    sync: true,
-    singleLine: true,
-    ignore: 'pid,hostname',
-    translateTime: 'SYS:HH:MM:ss',
-  });
+  const { stderr } = process;
+  const format = stderr.isTTY ? await readableLines() : (line: string) => line;
+  return {
+    write(line) {
+      if (stderr.writableLength < BACKLOG_BYTES) stderr.write(format(line));
+    },
+  };
 }
 
 export async function createLogger({ level, stream }: LogSettings = {}): Promise<Logger> {
