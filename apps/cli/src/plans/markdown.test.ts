@@ -266,6 +266,22 @@ describe('keys', () => {
     },
   );
 
+  test('twins that change places under new headings keep their tasks when a third is added', () => {
+    const tasks = tasksOf('## Cart\n- [ ] T1 Test\n## Pay\n- [ ] T2 Test', 'pending');
+    tasks[0].status = 'completed';
+    const plan = '## Payment\n- [ ] T2 Test\n## Basket\n- [x] T1 Test\n## Search\n- [ ] T3 Test (depends on T2)';
+    expect(entriesOf(plan, { tasks })).toMatchObject([
+      { subject: expect.stringMatching(/^T3/), depends_on_keys: [tasks[1].key] },
+    ]);
+  });
+
+  test.each(['completed', 'in_review'])('a new twin that takes the number of a %s task gets a warning', (status) => {
+    const tasks = tasksOf('## Cart\n- [ ] T1 Test', status);
+    expect(importOf('## Pay\n- [ ] T1 Test\n## Basket\n- [x] T2 Test', { tasks }).warnings).toEqual([
+      expect.stringMatching(`^Line 2: this was taken for the ${status} task 1`),
+    ]);
+  });
+
   test('a phase that is ticked off still passes on what it waits for', () => {
     const plan = '## Phase 1\n- [ ] Schema\n## Phase 2 (depends on Phase 1)\n- [ ] Docs';
     const tasks = tasksOf(plan, 'pending');

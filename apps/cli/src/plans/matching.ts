@@ -12,12 +12,20 @@ export const isOver = ({ status }: Task) => status === 'completed' || status ===
 const zip = (items: PlanItem[], tasks: Task[]) =>
   items.flatMap((item, index) => tasks.slice(index, index + 1).map((task) => ({ item, task })));
 
+/** An exact title includes its number. Leaves out any that has more items than tasks, or fewer. */
+function pairExactTitles(items: PlanItem[], tasks: Task[]) {
+  const itemsByTitle = groupBy(items, ({ title }) => title);
+  return [...groupBy(tasks, ({ subject }) => subject)].flatMap(([subject, same]) => {
+    const titled = itemsByTitle.get(subject) ?? [];
+    return titled.length === same.length ? zip(titled, same) : [];
+  });
+}
+
 /** Pairs the items and tasks of one title. Where their counts differ, exact titles and then states say more than order. */
 function pairTwins(items: PlanItem[], tasks: Task[]) {
   if (items.length === tasks.length) return zip(items, tasks);
-  const subjects = new Set(tasks.map(({ subject }) => subject));
-  const exact = items.filter(({ title }) => subjects.has(title));
-  if (exact.length === tasks.length) return zip(exact, tasks);
+  const exact = pairExactTitles(items, tasks);
+  if (exact.length === tasks.length) return exact;
 
   const ticked = items.filter(({ state }) => state === 'done');
   const unticked = items.filter(({ state }) => state !== 'done');
@@ -45,7 +53,7 @@ function matchByTitle(plan: Plan, tasks: Task[], matches: Matches, warnings: Set
     const pairs = pairTwins(unmatched, strays);
     for (const { item, task } of pairs) {
       matches.set(item, task);
-      if (item.state !== 'open' || !isOver(task)) continue;
+      if (item.state !== 'open' || !(isOver(task) || task.status === 'in_review')) continue;
       const advice = 'which had this title under another heading. If it is new work, reword it.';
       warnings.add(atLine(item.line, `this was taken for the ${task.status} task ${task.id}, ${advice}`));
     }
